@@ -1,0 +1,46 @@
+/* A Markov decision process: validated once, immutable, and safe to share between threads.
+ * States and actions are indices from 0. A pair is a state with one of its available actions. */
+#ifndef MDPD_MODEL_H
+#define MDPD_MODEL_H
+
+#include <mdpd/error.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MDPD_NO_ACTION UINT32_MAX
+
+typedef struct mdpd_model mdpd_model;
+typedef struct mdpd_builder mdpd_builder;
+
+/* One thing that can happen when `action` is taken in `state`. */
+typedef struct mdpd_outcome {
+    uint32_t state, action, next;
+    double probability, reward;
+    bool done; /* the episode ends: the reward counts, the value of `next` does not */
+} mdpd_outcome;
+
+/* NULL when out of memory; the calls below accept that, and mdpd_builder_finish reports it. */
+mdpd_builder *mdpd_builder_new(void);
+
+/* Outcomes may come in any order. A fault is kept, and reported by mdpd_builder_finish. */
+void mdpd_builder_add(mdpd_builder *builder, mdpd_outcome outcome);
+
+/* Makes `state` worth `worth`, whatever actions it has. */
+void mdpd_builder_terminal(mdpd_builder *builder, uint32_t state, double worth);
+
+/* Frees the builder and returns the model, or NULL. The probabilities of each pair must sum to 1
+ * within 1e-5, and are rescaled. */
+mdpd_model *mdpd_builder_finish(mdpd_builder *builder, mdpd_error *error);
+
+/* Accepts NULL. */
+void mdpd_model_free(mdpd_model *model);
+
+uint32_t mdpd_model_states(const mdpd_model *model);
+uint32_t mdpd_model_actions(const mdpd_model *model);
+
+/* Pairs are sorted by state, then action. Those of `state` run from this index up to that of
+ * `state + 1`; the index for the number of states is the number of pairs. */
+uint32_t mdpd_model_first_pair(const mdpd_model *model, uint32_t state);
+uint32_t mdpd_model_pair_action(const mdpd_model *model, uint32_t pair);
+
+#endif

@@ -1,0 +1,66 @@
+/* Operations: a request's bytes in, an answer's bytes out. The server, its jobs and the command
+ * line all come through here. Nothing in this layer knows of sockets, queues or the store. */
+#ifndef API_API_H
+#define API_API_H
+
+#include "base/buffer.h"
+
+#include <mdpd/solve.h>
+
+/* A model as it was read, with its labels and the options that came with it. Immutable. */
+typedef struct api_model api_model;
+
+/* Where ids in a request lead. Each fails with MDPD_NOT_FOUND for an unknown id. */
+typedef struct api_library {
+    /* For "model": id. The model stays valid until it is released. */
+    const api_model *(*acquire_model)(void *context, const char *id, mdpd_error *error);
+    void (*release_model)(void *context, const api_model *model);
+    /* For "initial_values": id. Appends that finished job's answer, as plain JSON. */
+    bool (*read_answer)(void *context, const char *id, buffer *answer, mdpd_error *error);
+    void *context;
+} api_library;
+
+/* An option from the query string or the command line, decoded. It wins over the body. */
+typedef struct api_parameter {
+    const char *name, *value;
+} api_parameter;
+
+typedef struct api_request {
+    buffer body; /* the call takes it, and frees it as soon as it has been read */
+    const char *content_type, *content_encoding; /* as in HTTP; any of these four may be NULL */
+    const char *accept, *accept_encoding;
+    const api_parameter *parameters;
+    size_t n_parameters;
+
+    size_t max_body;       /* bytes, once decompressed */
+    size_t max_answer;     /* bytes */
+    double max_solve_time; /* seconds */
+    double queue_seconds;  /* reported as timing.queue */
+    mdpd_monitor monitor;
+    const api_library *library; /* NULL where there is no store */
+} api_request;
+
+typedef struct api_reply {
+    buffer body;                                 /* the caller frees it */
+    const char *content_type, *content_encoding; /* static text; the second may be NULL */
+    mdpd_status status;                          /* MDPD_OPTIMAL unless the work was cut short */
+} api_reply;
+
+typedef struct api_operation api_operation;
+
+/* By name, such as "solve": NULL if there is none. */
+const api_operation *api_find_operation(const char *name);
+/* For listing them: NULL past the last. */
+const api_operation *api_operation_at(size_t index);
+const char *api_operation_name(const api_operation *operation);
+
+bool api_run(const api_operation *operation, api_request *request, api_reply *reply,
+             mdpd_error *error);
+
+/* Reads and checks a model to keep, for use in any operation. `summary`, unless NULL, gets what the
+ * validate operation would answer. */
+api_model *api_model_read(api_request *request, api_reply *summary, mdpd_error *error);
+size_t api_model_bytes(const api_model *model);
+void api_model_free(api_model *model);
+
+#endif

@@ -1,0 +1,35 @@
+#include "base/buffer.h"
+
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <string.h>
+
+bool buffer_reserve(buffer *bytes, size_t more) {
+    if (bytes->data && more <= bytes->capacity - bytes->length)
+        return true;
+    size_t needed = more > SIZE_MAX / 2 ? SIZE_MAX / 2 : bytes->length + more;
+    /* Large blocks grow without a copy, so they need little room to spare. */
+    size_t roomy = bytes->capacity + (bytes->capacity < (4 << 20) ? bytes->capacity : needed / 8);
+    size_t capacity = needed > roomy ? needed : roomy;
+    char *data = mem_resize(bytes->data, capacity + BUFFER_PADDING, 1);
+    if (!data)
+        return false;
+    bytes->data = data;
+    bytes->capacity = capacity;
+    return true;
+}
+
+bool buffer_append(buffer *bytes, const void *data, size_t length) {
+    if (!buffer_reserve(bytes, length))
+        return false;
+    if (length)
+        memcpy(bytes->data + bytes->length, data, length);
+    bytes->length += length;
+    return true;
+}
+
+void buffer_free(buffer *bytes) {
+    mem_free(bytes->data);
+    *bytes = (buffer){0};
+}

@@ -1,0 +1,22 @@
+/* Growable bytes within the memory budget. A zeroed struct is an empty buffer. */
+#ifndef BASE_BUFFER_H
+#define BASE_BUFFER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Bytes that can be read past the capacity, as vector parsers need. */
+#define BUFFER_PADDING 64
+
+typedef struct buffer {
+    char *data;
+    size_t length, capacity;
+} buffer;
+
+/* Makes room for `more` bytes after `length`. On false, fail_memory says why. */
+bool buffer_reserve(buffer *bytes, size_t more);
+bool buffer_append(buffer *bytes, const void *data, size_t length);
+/* Leaves it empty and usable. */
+void buffer_free(buffer *bytes);
+
+#endif

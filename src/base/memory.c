@@ -1,0 +1,184 @@
+#include "base/memory.h"
+
+#include "base/error.h"
+#include "base/pages.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The sanitizers watch only what malloc hands out. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITIZED
+#endif
+#endif
+#if defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define LARGE_BLOCK SIZE_MAX
+#else
+#define LARGE_BLOCK (PAGES_UNIT / 2)
+#endif
+
+/* Stands just before each block. */
+typedef struct header {
+    size_t charged; /* the whole allocation, this header included */
+    size_t lead;    /* from its start to the block; more than a header if it is a run of pages */
+} header;
+
+static atomic_size_t budget = SIZE_MAX, used;
+static _Thread_local double request_held, request_wanted;
+
+bool mem_reserve(size_t bytes) {
+    request_wanted = request_held + (double)bytes;
+    size_t limit = budget, before = used;
+    do {
+        if (before > limit || bytes > limit - before)
+            return false;
+    } while (!atomic_compare_exchange_weak(&used, &before, before + bytes));
+    request_held += (double)bytes;
+    return true;
+}
+
+void mem_unreserve(size_t bytes) {
+    used -= bytes;
+    request_held -= (double)bytes;
+}
+
+static void fit_kept_pages_in_budget(void) {
+    size_t limit = budget, held = used;
+    pages_keep_at_most(limit > held ? limit - held : 0);
+}
+
+static bool byte_count(size_t count, size_t size, size_t *bytes) {
+    request_wanted = (double)count * (double)size;
+    return !__builtin_mul_overflow(count, size, bytes) && *bytes < SIZE_MAX / 4;
+}
+
+static size_t whole_pages(size_t bytes) {
+    return (bytes + PAGES_UNIT - 1) / PAGES_UNIT * PAGES_UNIT;
+}
+
+static header layout_for(size_t bytes) {
+    if (bytes < LARGE_BLOCK)
+        return (header){bytes + sizeof(header), sizeof(header)};
+    /* Arrays that are walked together would share cache sets if all began on a page boundary. */
+    static atomic_uint turn;
+    size_t lead = 64 + 576 * (size_t)(turn++ % 32);
+    return (header){whole_pages(bytes + lead), lead};
+}
+
+static bool is_paged(header layout) {
+    return layout.lead > sizeof(header);
+}
+
+static void *place(char *start, header layout) {
+    memcpy(start + layout.lead - sizeof layout, &layout, sizeof layout);
+    return start + layout.lead;
+}
+
+static void *allocate(size_t count, size_t size, bool zero) {
+    size_t bytes;
+    if (!byte_count(count, size, &bytes))
+        return NULL;
+    header layout = layout_for(bytes);
+    if (!mem_reserve(layout.charged))
+        return NULL;
+    bool zeroed = false;
+    char *start = is_paged(layout) ? pages_take(layout.charged, &zeroed) : malloc(layout.charged);
+    if (!start) {
+        mem_unreserve(layout.charged);
+        return NULL;
+    }
+    fit_kept_pages_in_budget();
+    if (zero && !zeroed)
+        memset(start + layout.lead, 0, bytes);
+    return place(start, layout);
+}
+
+void *mem_alloc(size_t count, size_t size) {
+    return allocate(count, size, false);
+}
+
+void *mem_zalloc(size_t count, size_t size) {
+    return allocate(count, size, true);
+}
+
+void mem_free(void *block) {
+    if (!block)
+        return;
+    header layout = ((header *)block)[-1];
+    char *start = (char *)block - layout.lead;
+    if (is_paged(layout))
+        pages_give(start, layout.charged);
+    else
+        free(start);
+    mem_unreserve(layout.charged);
+}
+
+static void *resize_pages(void *block, size_t bytes) {
+    header old = ((header *)block)[-1], layout = {whole_pages(bytes + old.lead), old.lead};
+    char *start = (char *)block - old.lead;
+    if (layout.charged < old.charged) {
+        pages_give(start + layout.charged, old.charged - layout.charged);
+        mem_unreserve(old.charged - layout.charged);
+    } else if (layout.charged > old.charged) {
+        if (!mem_reserve(layout.charged - old.charged))
+            return NULL;
+        start = pages_grow(start, old.charged, layout.charged);
+        if (!start) {
+            mem_unreserve(layout.charged - old.charged);
+            return NULL;
+        }
+    }
+    return place(start, layout);
+}
+
+void *mem_resize(void *block, size_t count, size_t size) {
+    size_t bytes;
+    if (!block || !byte_count(count, size, &bytes))
+        return mem_alloc(count, size);
+    header old = ((header *)block)[-1];
+    void *resized = is_paged(old) && bytes >= LARGE_BLOCK ? resize_pages(block, bytes) : NULL;
+    if (resized)
+        return resized;
+    resized = mem_alloc(count, size);
+    if (resized) {
+        size_t capacity = old.charged - old.lead;
+        memcpy(resized, block, capacity < bytes ? capacity : bytes);
+        mem_free(block);
+    }
+    return resized;
+}
+
+void mem_begin_request(size_t held) {
+    request_held = (double)held;
+    request_wanted = 0;
+}
+
+void mem_explain_failure(mdpd_error *error) {
+    double limit = (double)budget, mebibyte = 1 << 20;
+    if (request_wanted > limit)
+        error_set(error, MDPD_TOO_LARGE, "",
+                  "this request needs more than the memory budget of %.0f MiB: send a smaller "
+                  "model, ask for less, or raise --memory",
+                  limit / mebibyte);
+    else
+        error_set(error, MDPD_BUSY, "", "the memory budget is in use: try again shortly");
+}
+
+void mem_set_budget(size_t bytes) {
+    budget = bytes;
+}
+
+size_t mem_budget(void) {
+    return budget;
+}
+
+size_t mem_used(void) {
+    return used;
+}
+
+void mem_trim(void) {
+    pages_keep_at_most(0);
+}

@@ -1,0 +1,132 @@
+/* Touching a new page costs more than a pass of the solver over it, so freed runs are kept and
+ * handed out again. New pages displace as many kept ones, so keeping never raises the peak. */
+#include "base/pages.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <sys/mman.h>
+
+enum {
+    MOST_KEPT_RUNS = 64
+};
+
+typedef struct run {
+    char *start;
+    size_t bytes;
+} run;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static run kept[MOST_KEPT_RUNS];
+static int n_kept;
+static atomic_size_t kept_bytes; /* written under the lock */
+
+static void *cut_front(int index, size_t bytes) {
+    char *start = kept[index].start;
+    kept[index].start += bytes;
+    kept[index].bytes -= bytes;
+    kept_bytes -= bytes;
+    if (kept[index].bytes == 0)
+        kept[index] = kept[--n_kept];
+    return start;
+}
+
+/* The smallest kept run of at least `bytes`, or -1. */
+static int best_fit(size_t bytes) {
+    int best = -1;
+    for (int i = 0; i < n_kept; i++)
+        if (kept[i].bytes >= bytes && (best < 0 || kept[i].bytes < kept[best].bytes))
+            best = i;
+    return best;
+}
+
+void pages_keep_at_most(size_t bytes) {
+    while (kept_bytes > bytes) {
+        run dropped = {0};
+        pthread_mutex_lock(&lock);
+        if (kept_bytes > bytes) {
+            int smallest = best_fit(0);
+            size_t excess = (kept_bytes - bytes + PAGES_UNIT - 1) / PAGES_UNIT * PAGES_UNIT;
+            dropped.bytes = excess < kept[smallest].bytes ? excess : kept[smallest].bytes;
+            dropped.start = cut_front(smallest, dropped.bytes);
+        }
+        pthread_mutex_unlock(&lock);
+        if (dropped.start)
+            munmap(dropped.start, dropped.bytes);
+    }
+}
+
+static void displace(size_t bytes) {
+    size_t held = kept_bytes;
+    pages_keep_at_most(held > bytes ? held - bytes : 0);
+}
+
+static void *map_aligned(size_t bytes) {
+    char *mapped =
+        mmap(NULL, bytes + PAGES_UNIT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return NULL;
+    size_t lead = -(uintptr_t)mapped % PAGES_UNIT;
+    if (lead)
+        munmap(mapped, lead);
+    munmap(mapped + lead + bytes, PAGES_UNIT - lead);
+    madvise(mapped + lead, bytes, MADV_HUGEPAGE);
+    return mapped + lead;
+}
+
+void *pages_take(size_t bytes, bool *zeroed) {
+    pthread_mutex_lock(&lock);
+    int fit = best_fit(bytes);
+    void *reused = fit < 0 ? NULL : cut_front(fit, bytes);
+    pthread_mutex_unlock(&lock);
+    *zeroed = !reused;
+    if (reused)
+        return reused;
+    displace(bytes);
+    return map_aligned(bytes);
+}
+
+static bool take_following(const char *end, size_t bytes) {
+    bool found = false;
+    pthread_mutex_lock(&lock);
+    for (int i = 0; i < n_kept && !found; i++)
+        found = kept[i].start == end && kept[i].bytes >= bytes && cut_front(i, bytes);
+    pthread_mutex_unlock(&lock);
+    return found;
+}
+
+void *pages_grow(void *start, size_t bytes, size_t new_bytes) {
+    if (take_following((char *)start + bytes, new_bytes - bytes))
+        return start;
+    displace(new_bytes - bytes);
+    void *grown = mremap(start, bytes, new_bytes, MREMAP_MAYMOVE);
+    if (grown == MAP_FAILED)
+        return NULL;
+    /* Older kernels pick an unaligned address, where the new part would get no huge pages. */
+    void *aligned = (uintptr_t)grown % PAGES_UNIT ? map_aligned(new_bytes) : NULL;
+    if (!aligned)
+        return grown;
+    void *moved = mremap(grown, new_bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, aligned);
+    return moved == MAP_FAILED ? grown : moved;
+}
+
+void pages_give(void *start, size_t bytes) {
+    run freed = {start, bytes};
+    pthread_mutex_lock(&lock);
+    for (int i = n_kept - 1; i >= 0; i--) {
+        run other = kept[i];
+        bool precedes = other.start + other.bytes == freed.start;
+        if (precedes || other.start == freed.start + freed.bytes) {
+            cut_front(i, other.bytes);
+            freed = (run){precedes ? other.start : freed.start, freed.bytes + other.bytes};
+        }
+    }
+    bool has_room = n_kept < MOST_KEPT_RUNS;
+    if (has_room) {
+        kept[n_kept++] = freed;
+        kept_bytes += freed.bytes;
+    }
+    pthread_mutex_unlock(&lock);
+    if (!has_room)
+        munmap(freed.start, freed.bytes);
+}

@@ -1,0 +1,49 @@
+/* The model as the solver and the writers see it: states, their pairs, and each pair's row. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include <mdpd/model.h>
+
+/* A stored probability or expected reward is within this relative distance of the true one, which
+ * is what the caller's doubles give in exact arithmetic, each row divided by its sum. The solver's
+ * proofs rest on it. */
+#define MODEL_RELATIVE_ERROR 0x1p-51
+
+/* Arrays of entries can be read, though not used, this far past their end, by vector loads. */
+#define MODEL_ENTRY_PADDING 8
+
+struct mdpd_model {
+    uint32_t n_states, n_actions, n_pairs, n_entries;
+
+    uint32_t *first_pair; /* n_states + 1; a terminal state has no pairs */
+    double *worth;        /* n_states: the value of each state with no pairs; NULL if all are 0 */
+
+    uint32_t *action;      /* n_pairs, rising within a state */
+    double *reward;        /* n_pairs: finite, expected, with the caller's sign (a cost as given) */
+    uint32_t *first_entry; /* n_pairs + 1; no row is empty */
+
+    /* Within a row, `next` rises strictly and every probability is positive. All `done` outcomes
+     * are one entry that leads to the sink, index n_states, worth 0; so every row sums to 1. */
+    uint32_t *next;      /* n_entries */
+    double *probability; /* n_entries */
+
+    bool ends;            /* some row leads to the sink, or some state has no pairs */
+    uint32_t longest_row; /* in entries */
+    double reward_min, reward_max;
+
+    /* Outcome rewards of both signs can cancel. `reward_slack` bounds the absolute error that this
+     * adds to any reward. `reward_is_noise` (n_pairs, or NULL if none) marks each non-zero reward
+     * that is within the rounding of its terms of zero, such as 0.1 x 9 - 0.9 x 1. */
+    double reward_slack;
+    bool *reward_is_noise;
+};
+
+/* Text for a message, such as `"low"` or `12`: quoted if a name, and cut short if long. */
+typedef struct label_text {
+    char text[96];
+} label_text;
+
+label_text model_state_text(const mdpd_model *model, uint32_t state);
+label_text model_action_text(const mdpd_model *model, uint32_t action);
+
+#endif

@@ -1,0 +1,39 @@
+# Criterion suites. Each tests/NAME/*.c folder in SUITES is one program, linked with tests/support.
+# A rules.mk in a folder below adds its own checks to TEST_TARGETS and its needs to TEST_PACKAGES.
+
+SUITES := unit http
+TEST_TARGETS += test-plain test-asan
+SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
+
+# Without these, Criterion reports success after a leak or undefined behaviour.
+export ASAN_OPTIONS := abort_on_error=1:allocator_may_return_null=1
+export UBSAN_OPTIONS := abort_on_error=1:print_stacktrace=1
+export TSAN_OPTIONS := halt_on_error=1
+
+$(BUILD)/obj/tests/%: PREPROCESS += -Itests
+
+# An archive, so that a suite links only the parts that it calls.
+$(BUILD)/libtested.a: $(SHARED_OBJECTS) $(SUPPORT_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+.SECONDEXPANSION:
+$(SUITES:%=$(BUILD)/test-%): $(BUILD)/test-%: $$(call objects,$$(wildcard tests/$$*/*.c)) \
+		$(BUILD)/libtested.a
+	$(call link,-lcriterion -lcurl)
+
+.PHONY: test test-plain test-asan test-unit test-http
+test: ## Install what is missing and run every test
+	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@set -e; for target in $(TEST_TARGETS); do echo "== $$target"; $(MAKE) $$target; done
+
+test-unit: $(BUILD)/test-unit ## The unit tests alone (FILTER='suite/*' picks some)
+	$< $(FILTER:%=--filter '%')
+
+test-http: $(BUILD)/test-http $(BUILD)/mdpd ## The tests of the real binary alone
+	MDPD_BINARY=$(BUILD)/mdpd $< $(FILTER:%=--filter '%')
+
+test-plain: test-unit test-http
+
+test-asan:
+	@$(MAKE) VARIANT=asan test-plain
