@@ -1,0 +1,1 @@
+"""Benchmark models. A family is a function of a size factor and a seed."""
