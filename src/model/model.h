@@ -2,6 +2,8 @@
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
+#include "model/labels.h"
+
 #include <mdpd/model.h>
 
 /* A stored probability or expected reward is within this relative distance of the true one, which
@@ -11,6 +13,17 @@
 
 /* Arrays of entries can be read, though not used, this far past their end, by vector loads. */
 #define MODEL_ENTRY_PADDING 8
+
+/* Set in an outcome's next state when the outcome ends the episode. */
+#define OUTCOME_DONE 0x80000000u
+
+/* What can happen in each pair, before outcomes that share a next state are merged. */
+typedef struct model_outcomes {
+    uint32_t *first;     /* n_pairs + 1 */
+    uint32_t *next;      /* a state, perhaps with OUTCOME_DONE; never the sink */
+    double *probability; /* positive; those of a pair sum to 1 within rounding */
+    double *reward;      /* NULL where each outcome pays the reward of its pair */
+} model_outcomes;
 
 struct mdpd_model {
     uint32_t n_states, n_actions, n_pairs, n_entries;
@@ -36,14 +49,24 @@ struct mdpd_model {
      * that is within the rounding of its terms of zero, such as 0.1 x 9 - 0.9 x 1. */
     double reward_slack;
     bool *reward_is_noise;
-};
 
-/* Text for a message, such as `"low"` or `12`: quoted if a name, and cut short if long. */
-typedef struct label_text {
-    char text[96];
-} label_text;
+    labels *state_labels, *action_labels; /* NULL where they are 0, 1, 2, ... */
+    uint32_t n_transitions;               /* possible outcomes, counted before merging */
+    model_outcomes outcomes;              /* read it through model_outcomes_of */
+};
 
 label_text model_state_text(const mdpd_model *model, uint32_t state);
 label_text model_action_text(const mdpd_model *model, uint32_t action);
+
+/* Borrowed from the model, which must have been built with `keep_outcomes`. */
+model_outcomes model_outcomes_of(const mdpd_model *model);
+
+#define MODEL_NO_PAIR UINT32_MAX
+
+/* MODEL_NO_PAIR where the action is not available in the state. */
+uint32_t model_find_pair(const mdpd_model *model, uint32_t state, uint32_t action);
+
+/* The memory that the model holds. */
+size_t model_bytes(const mdpd_model *model);
 
 #endif

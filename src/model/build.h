@@ -1,0 +1,46 @@
+/* The stages of draft_build, in order. Private to this folder. */
+#ifndef MODEL_BUILD_H
+#define MODEL_BUILD_H
+
+#include "model/column.h"
+#include "model/draft.h"
+
+/* Rows are worked on in chunks of about this many outcomes. */
+#define BUILD_CHUNK 65536u
+
+typedef struct build {
+    model_draft *draft;
+    mdpd_model *model;
+    draft_place *place;
+    mdpd_error *error;
+
+    /* Kept if the rows had to be sorted: the given rows in sorted order, and their outcomes. */
+    uint32_t *order, *given_first;
+    uint32_t given_rows;
+} build;
+
+/* order.c: leaves one row a pair, sorted by state and action. */
+bool build_sort_rows(build *work);
+
+/* available.c: marks the rows that do not count, and refuses a state that has no way on. */
+bool build_mark_unavailable(build *work);
+bool build_check_dead_ends(build *work);
+
+/* outcomes.c: copies the outcomes, unless merging will lose nothing. */
+bool build_keep_outcomes(build *work);
+
+/* normalize.c: checks, merges and rescales each row, finds its reward, and drops unavailable rows.
+ */
+bool build_normalize_rows(build *work);
+
+/* Reports a fault in an outcome of a row, after the names of the row's state and action. */
+__attribute__((format(printf, 5, 6))) void build_fault(build *work, draft_field field, uint32_t row,
+                                                       uint32_t outcome, const char *format, ...);
+
+label_text draft_state_text(const model_draft *draft, uint32_t state);
+
+static inline bool row_counts(const model_draft *draft, uint32_t row) {
+    return !draft->unavailable || !draft->unavailable[row];
+}
+
+#endif

@@ -1,0 +1,84 @@
+/* A model as a reader collects it: columns in any order, not yet checked. Building turns those
+ * same columns into the model, so a large model that comes sorted is never copied. */
+#ifndef MODEL_DRAFT_H
+#define MODEL_DRAFT_H
+
+#include "model/model.h"
+
+/* A row is a run of outcomes of one state and action. A zeroed struct is an empty draft. Fill it
+ * with draft_add, or hand over whole columns from base/memory.h. */
+typedef struct model_draft {
+    uint32_t n_states, n_actions; /* above every entry of `state` and `action` */
+    uint32_t n_rows, n_outcomes;
+    uint32_t row_capacity, outcome_capacity; /* for draft_add */
+
+    uint32_t *state, *action; /* n_rows */
+    uint32_t *first;          /* n_rows + 1, rising from 0 to n_outcomes */
+    double *row_reward;       /* n_rows, or NULL; needs `unique_rows` */
+    bool *unavailable;        /* n_rows, or NULL; needs `unique_rows` */
+
+    uint32_t *next;      /* n_outcomes, each perhaps with OUTCOME_DONE */
+    double *probability; /* n_outcomes */
+    double *reward;      /* n_outcomes; NULL where there is `row_reward`, or no reward at all */
+
+    bool *terminal; /* n_states, or NULL */
+    double *worth;  /* n_states, or NULL */
+    labels *state_labels, *action_labels;
+
+    bool unique_rows;   /* two rows of one pair are refused, rather than joined */
+    bool minimize;      /* +Infinity marks an unavailable action, rather than -Infinity */
+    bool keep_outcomes; /* for model_outcomes_of */
+} model_draft;
+
+typedef enum draft_field {
+    DRAFT_NOWHERE,
+    DRAFT_PAIR,         /* a row's state and action */
+    DRAFT_DISTRIBUTION, /* a row's probabilities as a whole */
+    DRAFT_PROBABILITY,
+    DRAFT_NEXT,
+    DRAFT_REWARD
+} draft_field;
+
+/* Where a fault is, for the reader to turn into a pointer or a line. */
+typedef struct draft_place {
+    draft_field field;
+    uint32_t state, action, next;
+    uint32_t row, outcome; /* as they were given, before any sorting */
+    uint32_t position;     /* of the outcome in its row */
+} draft_place;
+
+/* These three fail when out of memory or past LIMIT_TRANSITIONS. */
+bool draft_start_row(model_draft *draft, uint32_t state, uint32_t action, mdpd_error *error);
+bool draft_grow_outcomes(model_draft *draft, mdpd_error *error);
+/* After n_states is known. */
+bool draft_set_terminal(model_draft *draft, uint32_t state, double worth, mdpd_error *error);
+
+/* Adds to the last row. */
+static inline bool draft_add_outcome(model_draft *draft, uint32_t next, double probability,
+                                     double reward, mdpd_error *error) {
+    if (draft->n_outcomes == draft->outcome_capacity && !draft_grow_outcomes(draft, error))
+        return false;
+    draft->next[draft->n_outcomes] = next;
+    draft->probability[draft->n_outcomes] = probability;
+    draft->reward[draft->n_outcomes] = reward;
+    draft->first[draft->n_rows] = ++draft->n_outcomes;
+    return true;
+}
+
+/* Starts a row unless the last one is of the same pair. */
+static inline bool draft_add(model_draft *draft, mdpd_outcome outcome, mdpd_error *error) {
+    uint32_t rows = draft->n_rows;
+    bool continues = rows && draft->state[rows - 1] == outcome.state &&
+                     draft->action[rows - 1] == outcome.action;
+    return (continues || draft_start_row(draft, outcome.state, outcome.action, error)) &&
+           draft_add_outcome(draft, outcome.next | (outcome.done ? OUTCOME_DONE : 0),
+                             outcome.probability, outcome.reward, error);
+}
+
+/* Checks the draft and makes the model of it. Either way, draft_free is all that is left to do;
+ * after a failure the draft still has its labels. */
+mdpd_model *draft_build(model_draft *draft, draft_place *place, mdpd_error *error);
+
+void draft_free(model_draft *draft);
+
+#endif

@@ -1,0 +1,53 @@
+/* What the caller calls its states or actions: an ordered set of integers and names. */
+#ifndef MODEL_LABELS_H
+#define MODEL_LABELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LABEL_MISSING UINT32_MAX
+
+typedef struct label {
+    const char *name; /* NULL for an integer; not terminated */
+    union {
+        size_t length;
+        int64_t integer;
+    };
+} label;
+
+/* Text for a message, such as `"low"` or `12`: quoted if a name, and cut short if long. */
+typedef struct label_text {
+    char text[96];
+} label_text;
+
+typedef struct labels labels;
+
+labels *labels_new(void);
+void labels_free(labels *set);
+
+/* The index of the label, which is added if it is new. LABEL_MISSING when out of memory. */
+uint32_t labels_add(labels *set, label item);
+uint32_t labels_count(const labels *set);
+
+/* In the calls below, a NULL set stands for the labels 0, 1, 2, ... */
+
+/* A name lasts until the next labels_add. */
+label labels_at(const labels *set, uint32_t index);
+/* Searches the first `count` labels. */
+uint32_t labels_find(const labels *set, uint32_t count, label item);
+/* The name that `item` may be a misspelling of, among those that `eligible` marks (NULL: all). */
+uint32_t labels_nearest(const labels *set, label item, const bool *eligible);
+size_t labels_bytes(const labels *set);
+
+label_text label_to_text(label item);
+
+static inline label label_of_integer(int64_t integer) {
+    return (label){.integer = integer};
+}
+
+static inline label label_of_name(const char *name, size_t length) {
+    return (label){.name = name, .length = length};
+}
+
+#endif

@@ -1,0 +1,57 @@
+#include "model/model.h"
+
+#include "base/memory.h"
+#include "model/sort.h"
+
+void mdpd_model_free(mdpd_model *model) {
+    if (!model)
+        return;
+    const model_outcomes *kept = &model->outcomes;
+    void *arrays[] = {model->first_pair,  model->worth, model->action,      model->reward,
+                      model->first_entry, model->next,  model->probability, model->reward_is_noise,
+                      kept->first,        kept->next,   kept->probability,  kept->reward};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        mem_free(arrays[i]);
+    labels_free(model->state_labels);
+    labels_free(model->action_labels);
+    mem_free(model);
+}
+
+uint32_t mdpd_model_states(const mdpd_model *model) {
+    return model->n_states;
+}
+
+uint32_t mdpd_model_actions(const mdpd_model *model) {
+    return model->n_actions;
+}
+
+uint32_t mdpd_model_first_pair(const mdpd_model *model, uint32_t state) {
+    return model->first_pair[state];
+}
+
+uint32_t mdpd_model_pair_action(const mdpd_model *model, uint32_t pair) {
+    return model->action[pair];
+}
+
+label_text model_state_text(const mdpd_model *model, uint32_t state) {
+    return label_to_text(labels_at(model->state_labels, state));
+}
+
+label_text model_action_text(const mdpd_model *model, uint32_t action) {
+    return label_to_text(labels_at(model->action_labels, action));
+}
+
+uint32_t model_find_pair(const mdpd_model *model, uint32_t state, uint32_t action) {
+    uint32_t first = model->first_pair[state], count = model->first_pair[state + 1] - first;
+    uint32_t at = first_at_least(model->action + first, count, action);
+    return at < count && model->action[first + at] == action ? first + at : MODEL_NO_PAIR;
+}
+
+size_t model_bytes(const mdpd_model *model) {
+    size_t index = sizeof(uint32_t), real = sizeof(double);
+    size_t bytes = sizeof *model + model->n_states * (index + (model->worth ? real : 0)) +
+                   model->n_pairs * (2 * index + real) + model->n_entries * (index + real);
+    if (model->outcomes.first)
+        bytes += model->n_pairs * index + model->n_transitions * (index + 2 * real);
+    return bytes + labels_bytes(model->state_labels) + labels_bytes(model->action_labels);
+}

@@ -1,0 +1,57 @@
+#include "base/error.h"
+#include "model/build.h"
+
+/* Merged rows forget where a `done` outcome leads, and which outcome pays what. */
+static bool merging_loses_something(const model_draft *draft) {
+    for (uint32_t row = 0; row < draft->n_rows; row++)
+        for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++)
+            if ((draft->next[i] & OUTCOME_DONE) ||
+                (draft->reward && draft->reward[i] != draft->reward[draft->first[row]]))
+                return true;
+    return false;
+}
+
+/* Returns the count of outcomes kept so far. */
+static uint32_t copy_row(const model_draft *draft, uint32_t row, model_outcomes *kept,
+                         uint32_t count) {
+    double sum = 0;
+    for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++)
+        sum += draft->probability[i];
+    for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++) {
+        if (draft->probability[i] == 0)
+            continue;
+        kept->next[count] = draft->next[i];
+        kept->probability[count] = draft->probability[i] / sum;
+        if (kept->reward)
+            kept->reward[count] = draft->reward[i];
+        count++;
+    }
+    return count;
+}
+
+bool build_keep_outcomes(build *work) {
+    const model_draft *draft = work->draft;
+    if (!draft->keep_outcomes || !merging_loses_something(draft))
+        return true;
+    model_outcomes *kept = &work->model->outcomes;
+    if (!(kept->first = mem_new(uint32_t, draft->n_rows + 1)) ||
+        !(kept->next = mem_new(uint32_t, draft->n_outcomes)) ||
+        !(kept->probability = mem_new(double, draft->n_outcomes)) ||
+        (draft->reward && !(kept->reward = mem_new(double, draft->n_outcomes))))
+        return fail_memory(work->error);
+    uint32_t pair = 0;
+    kept->first[0] = 0;
+    for (uint32_t row = 0; row < draft->n_rows; row++) {
+        if (row_counts(draft, row)) {
+            kept->first[pair + 1] = copy_row(draft, row, kept, kept->first[pair]);
+            pair++;
+        }
+    }
+    return true;
+}
+
+model_outcomes model_outcomes_of(const mdpd_model *model) {
+    if (model->outcomes.first)
+        return model->outcomes;
+    return (model_outcomes){model->first_entry, model->next, model->probability, NULL};
+}

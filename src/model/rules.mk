@@ -1,0 +1,1 @@
+BUILD_PACKAGES += libxxhash-dev
