@@ -1,0 +1,15 @@
+#ifndef SOLVER_GAUSS_SEIDEL_H
+#define SOLVER_GAUSS_SEIDEL_H
+
+#include "solver/problem.h"
+
+typedef struct sweep {
+    const uint32_t *order; /* visited from last to first; NULL visits 0, 1, 2, ... */
+    double discount;       /* below 1: that of a state's loop to itself, which is solved for */
+    double toll;           /* taken from every reward */
+} sweep;
+
+/* Backs up each state in place, so that later ones see its new value. */
+void gauss_seidel_sweep(const problem *p, sweep how, double *values);
+
+#endif

@@ -1,0 +1,166 @@
+#include "solver/iteration.h"
+
+#include "solver/gauss_seidel.h"
+#include "solver/kernel.h"
+#include "solver/settle.h"
+
+#include <math.h>
+
+/* Within this many times the rounding, a residual that stops falling is rounding too. */
+#define NEAR_FLOOR 1e3
+
+bool iteration_open(iteration *it, run *r, const problem *p, mdpd_algorithm algorithm,
+                    const double *initial) {
+    *it = (iteration){.run = r,
+                      .problem = p,
+                      .algorithm = algorithm,
+                      .reach = 1,
+                      .share = 1,
+                      .bound = INFINITY,
+                      .lowest_residual = INFINITY};
+    if (!bellman_open(&it->b, p, initial, r->sign))
+        return false;
+    search_open(&it->search, r, &it->b, algorithm);
+    it->search.may_guess = !initial && (algorithm == MDPD_AUTO || p->gamma == 1);
+    return true;
+}
+
+void iteration_close(iteration *it) {
+    search_close(&it->search);
+    bellman_close(&it->b);
+    problem_free(&it->rebased);
+    scratch_free(&it->owned);
+}
+
+static bool is_textbook(const iteration *it) {
+    return it->algorithm == MDPD_VALUE_ITERATION || it->algorithm == MDPD_Q_ITERATION;
+}
+
+static bool only_sweeps(const iteration *it) {
+    return is_textbook(it) || it->algorithm == MDPD_GAUSS_SEIDEL;
+}
+
+/* Under the average criterion the middle of the changes is the gain, and the rest is the error. */
+static void move_gain_into_toll(bellman *b) {
+    double middle = (b->last.low + b->last.high) / 2;
+    b->last.total_change = 0;
+    for (uint32_t state = 0; state < b->problem->n_states; state++) {
+        b->improved[state] -= middle;
+        b->last.total_change += fabs(b->improved[state] - b->values[state]);
+    }
+    b->toll += middle;
+    b->last.low -= middle;
+    b->last.high -= middle;
+    b->last.rounding += 2 * ROUNDOFF * (fabs(b->toll) + fabs(middle));
+}
+
+static void back_up(iteration *it) {
+    bellman_backup(&it->b);
+    if (it->search.relative)
+        move_gain_into_toll(&it->b);
+    it->magnitude = it->search.relative ? fabs(it->b.toll) : it->base ? 0 : it->b.last.magnitude;
+    for (uint32_t state = 0; it->base && !it->search.relative && state < it->problem->n_states;
+         state++)
+        it->magnitude = larger(it->magnitude, fabs(iteration_value(it, state)));
+    it->target = it->share * run_target(it->run, it->magnitude);
+}
+
+static bool rebase(iteration *it) {
+    bellman *b = &it->b;
+    size_t bytes = ((size_t)it->problem->n_states + 1) * sizeof(double);
+    it->base = scratch_new(&it->owned, double, (size_t)it->problem->n_states + 1);
+    if (!it->base || !problem_rebase(&it->rebased, it->problem, memcpy(it->base, b->values, bytes)))
+        return false;
+    memset(b->values, 0, bytes);
+    b->problem = &it->rebased;
+    bellman_forget_leads(b);
+    it->search.base = it->base;
+    it->search.may_guess = false;
+    it->lowest_residual = INFINITY;
+    return true;
+}
+
+static bool near_floor(const iteration *it) {
+    double cycle = only_sweeps(it) ? it->reach : 1; /* sweeps can cycle this far above it */
+    return residual_of(&it->b.last) <= NEAR_FLOOR * cycle * noise_of(&it->b.last);
+}
+
+/* Floating point can cycle for ever, but so long as the policy changes, a high residual may also
+ * rise and fall for a step a state on its way down. */
+static bool has_stalled(iteration *it, double residual) {
+    it->idle = residual < it->lowest_residual ? 0 : it->idle + 1;
+    it->lowest_residual = smaller(it->lowest_residual, residual);
+    bool slow = only_sweeps(it) || it->algorithm == MDPD_MODIFIED_POLICY_ITERATION;
+    double patience = near_floor(it) ? 10 : 200 + 2.0 * it->problem->n_states;
+    return (double)it->idle > patience + (slow ? it->reach : 0);
+}
+
+typedef struct verdict {
+    bool exhausted; /* more steps on this form of the problem would gain nothing */
+    bool ready;     /* for the proof */
+    search_request next;
+} verdict;
+
+static verdict judge(iteration *it) {
+    double residual = residual_of(&it->b.last), noise = noise_of(&it->b.last);
+    double goal = larger(it->target / it->reach - noise, noise / 2);
+    bool at_floor = residual <= noise && (goal <= noise || residual == 0);
+    verdict v = {.ready = at_floor || residual <= goal, .next = {residual, goal}};
+    if (v.ready && run_settles_each_state(it->run) && !it->search.relative && !it->silent) {
+        unsettled left = find_unsettled(&it->b, it->base, it->reach, false);
+        v.ready = left.residual == 0;
+        v.next.goal = smaller(goal, left.goal);
+        v.next.fine = !v.ready && left.goal < noise;
+        v.next.residual = v.next.fine ? left.residual : residual;
+    }
+    bool stalled = has_stalled(it, v.next.residual);
+    v.next.idle = it->idle;
+    v.exhausted = stalled || (v.ready && at_floor);
+    v.ready |= stalled;
+    return v;
+}
+
+static bool step(iteration *it, search_request request) {
+    bellman *b = &it->b;
+    if (is_textbook(it)) {
+        bellman_advance(b);
+    } else if (only_sweeps(it)) {
+        gauss_seidel_sweep(b->problem, (sweep){.discount = b->problem->gamma}, b->values);
+    } else {
+        if (request.fine)
+            find_unsettled(b, it->base, it->reach, true);
+        request.goal = smaller(request.goal, request.residual / 2);
+        return search_step(&it->search, request);
+    }
+    return true;
+}
+
+static void record(iteration *it) {
+    if (!it->silent)
+        run_record(it->run, &it->b.last, it->b.improved, it->base,
+                   it->bound_is_whole ? it->bound : INFINITY, it->target);
+}
+
+bool iteration_converge(iteration *it, proof how) {
+    for (;;) {
+        back_up(it);
+        verdict v = judge(it);
+        bool can_rebase = v.exhausted && !it->base && !is_textbook(it);
+        bool hopeless = can_rebase && it->reach * noise_of(&it->b.last) > it->target;
+        it->bound = INFINITY;
+        if ((!how.costly || (v.ready && !hopeless)) && !how.prove(it))
+            return false;
+        record(it);
+        if (v.ready && it->bound <= it->target)
+            return true;
+        if (v.exhausted && !can_rebase) {
+            if (!near_floor(it) && !it->silent && !it->run->interrupted)
+                it->run->solution->status = MDPD_PRECISION_LIMIT;
+            return true;
+        }
+        if (it->silent ? run_interrupted(it->run) : run_must_stop(it->run))
+            return !isinf(it->bound) || how.prove(it);
+        if (!(can_rebase ? rebase(it) : step(it, v.next)))
+            return false;
+    }
+}

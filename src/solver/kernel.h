@@ -1,0 +1,93 @@
+/* The arithmetic that every algorithm shares: the expected value of a row. */
+#ifndef SOLVER_KERNEL_H
+#define SOLVER_KERNEL_H
+
+#include "solver/problem.h"
+
+#include <string.h>
+
+/* A function marked VECTORISED is compiled for each vector width, and the loader picks one. All
+ * versions add in the same order, so they agree to the last bit. The sanitizers' runtimes are not
+ * ready when the loader picks. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__) &&                 \
+    !defined(__SANITIZE_ADDRESS__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+/* Half the gap between 1 and the next double: the relative error of one operation. */
+#define ROUNDOFF 0x1p-53
+
+/* Unlike fmax and fmin, these are one instruction. */
+ALWAYS_INLINE double larger(double a, double b) {
+    return a > b ? a : b;
+}
+
+ALWAYS_INLINE double smaller(double a, double b) {
+    return a < b ? a : b;
+}
+
+typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
+
+ALWAYS_INLINE double dot_contiguous(const double *a, const double *b, size_t length) {
+    const quad *x = (const quad *)a, *y = (const quad *)b;
+    quad s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
+    size_t i = 0;
+    for (; i + 4 <= length / 4; i += 4) {
+        s0 += x[i] * y[i];
+        s1 += x[i + 1] * y[i + 1];
+        s2 += x[i + 2] * y[i + 2];
+        s3 += x[i + 3] * y[i + 3];
+    }
+    for (; i < length / 4; i++)
+        s0 += x[i] * y[i];
+    double tail = 0;
+    for (i *= 4; i < length; i++)
+        tail += a[i] * b[i];
+    quad sum = (s0 + s1) + (s2 + s3);
+    return ((sum[0] + sum[1]) + (sum[2] + sum[3])) + tail;
+}
+
+ALWAYS_INLINE double dot_gathered(const double *weight, const uint32_t *index, size_t length,
+                                  const double *values) {
+    double s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+    size_t i = 0;
+    for (; i + 4 <= length; i += 4) {
+        s0 += weight[i] * values[index[i]];
+        s1 += weight[i + 1] * values[index[i + 1]];
+        s2 += weight[i + 2] * values[index[i + 2]];
+        s3 += weight[i + 3] * values[index[i + 3]];
+    }
+    for (; i < length; i++)
+        s0 += weight[i] * values[index[i]];
+    return (s0 + s1) + (s2 + s3);
+}
+
+/* The expectation of `values` (one a state, then 0 for the sink) after `pair`. */
+ALWAYS_INLINE double expected(const problem *p, uint32_t pair, const double *values) {
+    uint32_t first = p->first_entry[pair], length = p->first_entry[pair + 1] - first;
+    const double *probability = p->probability + first;
+    const uint32_t *next = p->next + first;
+    if (length < 4) {
+        double sum = probability[0] * values[next[0]];
+        if (length > 1)
+            sum += probability[1] * values[next[1]];
+        if (length > 2)
+            sum += probability[2] * values[next[2]];
+        return sum;
+    }
+    if (length >= 16 && p->rows_sorted && next[length - 1] - next[0] == length - 1)
+        return dot_contiguous(probability, values + next[0], length);
+    return dot_gathered(probability, next, length, values);
+}
+
+/* Bounds the error of gamma x expected(), as a fraction of the expectation of |values|: the longest
+ * chain of roundings above, the product with gamma, and the stored probabilities' own error. */
+static inline double expectation_error(const problem *p) {
+    double depth = smaller(p->longest_row, p->longest_row / 4.0 + 6);
+    return (depth + 2) * ROUNDOFF + MODEL_RELATIVE_ERROR;
+}
+
+#endif

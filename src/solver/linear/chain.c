@@ -1,0 +1,88 @@
+#include "solver/linear/chain.h"
+
+#include "solver/kernel.h"
+#include "solver/parallel.h"
+
+/* Rows are scattered over the model, so they are fetched this many states ahead. */
+enum {
+    LOOK_AHEAD = 8
+};
+
+static uint32_t longest_row_of(const problem *p, uint32_t state) {
+    uint32_t longest = 0;
+    FOR_EACH_PAIR (pair, p, state) {
+        uint32_t length = p->first_entry[pair + 1] - p->first_entry[pair];
+        longest = length > longest ? length : longest;
+    }
+    return longest;
+}
+
+bool chain_open(chain *c, const problem *p) {
+    *c = (chain){.problem = p};
+    c->start = scratch_new(&c->owned, uint32_t, p->n_states);
+    c->length = scratch_zero(&c->owned, uint32_t, p->n_states);
+    c->pair = scratch_new(&c->owned, uint32_t, p->n_states);
+    if (c->owned.failed)
+        return false;
+    bool even = (double)p->longest_row * p->n_pairs <= 1.5 * p->n_entries &&
+                (double)p->longest_row * p->n_states <= 1.5 * p->n_entries;
+    uint32_t room = 0;
+    for (uint32_t state = 0; state < p->n_states; state++) {
+        c->start[state] = room;
+        room += even ? p->longest_row : longest_row_of(p, state);
+    }
+    memset(c->pair, 0xff, p->n_states * sizeof *c->pair);
+    c->links = scratch_new(&c->owned, chain_link, room);
+    return !c->owned.failed;
+}
+
+void chain_close(chain *c) {
+    scratch_free(&c->owned);
+}
+
+typedef struct following {
+    chain *c;
+    const uint32_t *choice;
+    int64_t growth[MOST_SPANS];
+} following;
+
+ALWAYS_INLINE void copy_row(const problem *p, uint32_t pair, chain_link *out) {
+    FOR_EACH_ENTRY (entry, p, pair) {
+        double probability = p->probability[entry];
+        /* Subnormal numbers are slow on many processors. */
+        *out++ = (chain_link){p->next[entry], (float)larger(probability, 1e-15)};
+    }
+}
+
+static void copy_rows(void *context, span states) {
+    following *job = context;
+    const chain c = *job->c;
+    const problem p = *c.problem;
+    const uint32_t *choice = job->choice;
+    int64_t growth = 0;
+    for (uint32_t state = states.begin; state < states.end; state++) {
+        uint32_t pair = choice[state], ahead = state + LOOK_AHEAD;
+        if (ahead < states.end && choice[ahead] != c.pair[ahead]) {
+            __builtin_prefetch(p.probability + p.first_entry[choice[ahead]]);
+            __builtin_prefetch(p.next + p.first_entry[choice[ahead]]);
+        }
+        if (pair == c.pair[state])
+            continue;
+        uint32_t length = p.first_entry[pair + 1] - p.first_entry[pair];
+        growth += (int64_t)length - c.length[state];
+        c.pair[state] = pair;
+        c.length[state] = length;
+        copy_row(&p, pair, c.links + c.start[state]);
+    }
+    job->growth[states.slot] = growth;
+}
+
+void chain_follow(chain *c, const uint32_t *choice) {
+    const problem *p = c->problem;
+    following job;
+    job.c = c;
+    job.choice = choice;
+    size_t work = (size_t)p->n_states * (1 + p->n_entries / (p->n_pairs + 1));
+    for (uint32_t slot = parallel_range(p->n_states, work, copy_rows, &job); slot-- > 0;)
+        c->n_links += job.growth[slot];
+}

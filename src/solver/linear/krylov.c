@@ -1,0 +1,164 @@
+#include "solver/linear/krylov.h"
+
+#include "base/memory.h"
+#include "solver/kernel.h"
+#include "solver/parallel.h"
+#include "solver/run.h"
+
+#include <math.h>
+
+/* Directions that are remembered before starting afresh. */
+enum {
+    MOST_DIRECTIONS = 10
+};
+
+/* Beyond this, the chain's single precision matters more than the remainder. */
+#define FINEST_REDUCTION 1e-7
+
+/* Direction k is a step `move[k]` whose effect on the remainder, made orthogonal to the earlier
+ * effects, is `effect[k]`. The moves are left as they are and combined once, at the end. */
+typedef struct krylov {
+    equation *e;
+    uint32_t n, count;
+    double *remainder; /* scaled by 1 / e->size, so that its squares do not underflow */
+    double *move[MOST_DIRECTIONS], *effect[MOST_DIRECTIONS];
+    double square[MOST_DIRECTIONS];                   /* of each effect */
+    double overlap[MOST_DIRECTIONS][MOST_DIRECTIONS]; /* [k][j]: times effect j, taken from k */
+    double amount[MOST_DIRECTIONS];
+    double sums[MOST_SPANS][MOST_DIRECTIONS];
+} krylov;
+
+static double total(const krylov *k, uint32_t spans, uint32_t which) {
+    double sum = 0;
+    for (uint32_t slot = 0; slot < spans; slot++)
+        sum += k->sums[slot][which];
+    return sum;
+}
+
+ALWAYS_INLINE void add_multiple(double *to, double factor, const double *from, span part) {
+    uint32_t i = part.begin;
+    for (; i + 4 <= part.end; i += 4)
+        *(quad *)(to + i) += factor * *(const quad *)(from + i);
+    for (; i < part.end; i++)
+        to[i] += factor * from[i];
+}
+
+ALWAYS_INLINE double dot(const double *a, const double *b, span part) {
+    return dot_contiguous(a + part.begin, b + part.begin, part.end - part.begin);
+}
+
+/* From differences, so that rows still sum to exactly 1 in single precision. */
+VECTORISED static void find_effect(void *context, span states) {
+    krylov *k = context;
+    const chain c = *k->e->chain;
+    const double *move = k->move[k->count], discount = k->e->discount;
+    double *effect = k->effect[k->count];
+    for (uint32_t state = states.begin; state < states.end; state++) {
+        const chain_link *link = c.links + c.start[state], *end = link + c.length[state];
+        double here = move[state], fall = link == end ? here : 0;
+        for (; link < end; link++)
+            fall += link->probability * (here - move[link->next]);
+        effect[state] = (1 - discount) * here + discount * fall;
+    }
+    for (uint32_t j = 0; j < k->count; j++)
+        k->sums[states.slot][j] = dot(effect, k->effect[j], states);
+}
+
+VECTORISED static void make_orthogonal(void *context, span states) {
+    krylov *k = context;
+    double *effect = k->effect[k->count];
+    for (uint32_t j = 0; j < k->count; j++)
+        add_multiple(effect, -k->overlap[k->count][j], k->effect[j], states);
+    k->sums[states.slot][0] = dot(effect, effect, states);
+    k->sums[states.slot][1] = dot(effect, k->remainder, states);
+}
+
+VECTORISED static void shrink_remainder(void *context, span states) {
+    krylov *k = context;
+    add_multiple(k->remainder, -k->amount[k->count], k->effect[k->count], states);
+    double size = 0;
+    for (uint32_t state = states.begin; state < states.end; state++)
+        size = larger(size, fabs(k->remainder[state]));
+    k->sums[states.slot][0] = size;
+}
+
+/* Returns the size of the remainder, or NAN where the new direction is of no use. */
+static double add_direction(krylov *k, const elimination *factors) {
+    uint32_t n = k->n, last = k->count;
+    size_t work = k->e->chain->n_links + (size_t)n * (2 + last);
+    k->e->work += factors->apply_work + (double)work + 8.0 * n;
+    elimination_apply(factors, k->remainder, k->move[last]);
+    k->move[last][n] = 0;
+    uint32_t spans = parallel_range(n, work, find_effect, k);
+    for (uint32_t j = 0; j < last; j++)
+        k->overlap[last][j] = total(k, spans, j) / k->square[j];
+    spans = parallel_range(n, (size_t)n * (2 + last) / 2, make_orthogonal, k);
+    k->square[last] = total(k, spans, 0);
+    k->amount[last] = total(k, spans, 1) / k->square[last];
+    if (!isfinite(k->amount[last]) || !isfinite(k->square[last]))
+        return NAN;
+    double size = 0;
+    for (spans = parallel_range(n, n, shrink_remainder, k); spans-- > 0;)
+        size = larger(size, k->sums[spans][0]);
+    k->count++;
+    return size;
+}
+
+VECTORISED static void add_moves(void *context, span states) {
+    krylov *k = context;
+    for (uint32_t j = 0; j < k->count; j++)
+        add_multiple(k->e->residual, k->e->size * k->amount[j], k->move[j], states);
+}
+
+static void commit_directions(krylov *k) {
+    for (uint32_t later = k->count; later-- > 0;)
+        for (uint32_t j = 0; j < later; j++)
+            k->amount[j] -= k->overlap[later][j] * k->amount[later];
+    parallel_range(k->n, (size_t)k->n * k->count, add_moves, k);
+    k->count = 0;
+}
+
+static void load(void *context, span states) {
+    krylov *k = context;
+    double scale = 1 / k->e->size;
+    for (uint32_t state = states.begin; state < states.end; state++) {
+        k->remainder[state] = scale * k->e->residual[state];
+        k->e->residual[state] = 0;
+    }
+}
+
+static bool iterate(krylov *k, const elimination *factors, scratch *arrays) {
+    equation *e = k->e;
+    double enough = larger(e->enough / e->size, FINEST_REDUCTION), left = 1;
+    for (uint32_t allocated = 0; !(left <= enough) || !allocated;) {
+        if (k->count == MOST_DIRECTIONS)
+            commit_directions(k);
+        if (k->count == allocated) {
+            k->move[allocated] = scratch_new(arrays, double, (size_t)k->n + 1);
+            k->effect[allocated++] = scratch_new(arrays, double, k->n);
+        }
+        if (arrays->failed)
+            return false;
+        double size = add_direction(k, factors);
+        left = isnan(size) ? left : size;
+        if (isnan(size) || e->work > e->work_limit || run_interrupted(e->run))
+            break;
+    }
+    commit_directions(k);
+    e->left = left <= enough ? smaller(e->enough, left * e->size) : left * e->size;
+    return true;
+}
+
+bool krylov_solve(equation *e, const elimination *factors) {
+    scratch arrays = {0};
+    krylov k;
+    k.e = e;
+    k.n = factors->n_states;
+    k.count = 0;
+    k.remainder = scratch_new(&arrays, double, k.n);
+    if (!arrays.failed)
+        parallel_range(k.n, k.n, load, &k);
+    bool solved = !arrays.failed && iterate(&k, factors, &arrays);
+    scratch_free(&arrays);
+    return solved;
+}

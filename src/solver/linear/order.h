@@ -1,0 +1,14 @@
+#ifndef SOLVER_LINEAR_ORDER_H
+#define SOLVER_LINEAR_ORDER_H
+
+#include "solver/linear/chain.h"
+
+/* Lists the states by rising value, to about single precision. False when out of memory. */
+bool order_by_value(const double *values, uint32_t n_states, uint32_t *order);
+
+/* Lists the states so that the chain mostly flows from earlier to later ones. A good policy climbs
+ * or descends its own values, so they are sorted by `values` (plus `base`, unless NULL); nothing
+ * depends on how the caller numbered them. False when out of memory. */
+bool order_by_flow(const chain *c, const double *values, const double *base, uint32_t *order);
+
+#endif

@@ -1,0 +1,50 @@
+/* Better values from the last backup: Newton's method on the Bellman equation, which is policy
+ * iteration, with the linear algebra chosen by its measured progress. Progress is counted in work,
+ * never by the clock, so that answers repeat. Nothing here needs to be right, only quick. */
+#ifndef SOLVER_SEARCH_H
+#define SOLVER_SEARCH_H
+
+#include "solver/linear/elimination.h"
+#include "solver/run.h"
+
+typedef struct search {
+    run *run;
+    bellman *b;
+    mdpd_algorithm algorithm; /* auto, policy iteration or modified policy iteration */
+    bool relative;            /* values matter only up to a constant, and the toll is the gain */
+    bool may_guess;           /* the values hold nothing that is worth keeping */
+    const double *base;       /* of a rebased problem, or NULL */
+
+    /* Without a discount a policy's equation may have no solution, so it is solved as if the run
+     * ended after about this many steps. That only shortens the step. */
+    double horizon;
+
+    chain chain;
+    bool eliminating; /* the series proved too slow */
+    double series_work;
+    uint32_t *order;
+    elimination factors;
+    double threshold, least_threshold;
+    double stale_work; /* spent with these factors since the policy moved away from them */
+    double stale_states;
+    scratch owned;
+} search;
+
+typedef struct search_request {
+    double residual; /* the largest size of b->improved - b->values */
+    double goal;     /* the residual that would end the run */
+    uint64_t idle;   /* steps since the residual last reached a new low */
+    bool fine;       /* only tiny values are left to settle, so add nothing to all states alike */
+} search_request;
+
+/* The caller may then set `relative`, `may_guess` and `base`. It allocates nothing yet. */
+void search_open(search *s, run *r, bellman *b, mdpd_algorithm algorithm);
+void search_close(search *s);
+
+/* Changes b->values and spoils b->improved. False when out of memory. */
+bool search_step(search *s, search_request request);
+
+/* Replaces b->values by a best-first guess. False when out of memory. */
+bool search_guess(search *s);
+
+#endif
