@@ -4,10 +4,20 @@ BENCH_PACKAGES := wrk
 BENCH_VENV := build/venv/tests/bench
 BENCH_PYTHON = MDPD_BINARY=$(BUILD)/mdpd ONLY='$(ONLY)' $(BENCH_VENV)/bin/python
 
-.PHONY: bench bench-tools
+build/bench/bandwidth: tests/bench/tools/bandwidth.c
+	@mkdir -p $(@D)
+	$(CC) -std=gnu17 $(PREPROCESS) $(WARNINGS) -O3 -march=native -pthread $< -o $@
+
+.PHONY: bench bench-tune bench-plot bench-tools
 bench-tools:
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) $(BENCH_PACKAGES)
-	@$(MAKE) $(BUILD)/mdpd $(BENCH_VENV)/installed
+	@$(MAKE) $(BUILD)/mdpd build/bench/bandwidth $(BENCH_VENV)/installed
 
 bench: bench-tools ## Race the peers (SUITE=name,... or all, and ONLY=case,... pick a part)
 	@$(BENCH_PYTHON) tests/bench/run.py $(SUITE)
+
+bench-tune: bench-tools ## As bench, but search again for each peer's best settings
+	@TUNE=1 $(BENCH_PYTHON) tests/bench/run.py $(or $(SUITE),discounted shuffled held_out criteria ladders)
+
+bench-plot: $(BENCH_VENV)/installed ## Draw the ratios of the last bench as docs/performance.svg
+	@$(BENCH_PYTHON) tests/bench/plot.py docs/performance.svg

@@ -40,7 +40,7 @@ def lake_costs(size: float = 1, seed: int = 0) -> Model:
 
 def lake_reach(size: float = 1, seed: int = 0) -> Model:
     """The best chance of reaching one of a few goals on Gymnasium's ice: full of free loops."""
-    rng, side = np.random.default_rng(seed), int(150 * size**0.5)
+    rng, side = np.random.default_rng(seed), int(120 * size**0.5)
     cell = rng.random(side * side)
     s, a, successors = slippery_moves(side)
     model = from_table(s, a, np.zeros(s.size), successors, 1 / 3, 1)
@@ -49,7 +49,7 @@ def lake_reach(size: float = 1, seed: int = 0) -> Model:
 
 def gambler(size: float = 1, seed: int = 0) -> Model:
     """The gambler's problem (Sutton and Barto): many stakes, many ties, and a free stake of 0."""
-    target, win = int(3000 * size**0.5), 0.4 + 0.01 * np.random.default_rng(seed).random()
+    target, win = int(600 * size**0.5), 0.4 + 0.01 * np.random.default_rng(seed).random()
     s, a = all_pairs(target + 1, target // 2 + 1)
     allowed = a <= np.minimum(s, target - s)
     s, a = s[allowed], a[allowed]
@@ -86,7 +86,7 @@ def garnet_staged(size: float = 1, seed: int = 0) -> Model:
 
 def garnet_average(size: float = 1, seed: int = 0) -> Model:
     """A random sparse model, in the long run."""
-    return replace(garnet(size / 2, seed), gamma=1, average=True)
+    return replace(garnet(size / 4, seed), gamma=1, average=True)
 
 
 def tandem_average(size: float = 1, seed: int = 0) -> Model:
@@ -96,7 +96,7 @@ def tandem_average(size: float = 1, seed: int = 0) -> Model:
 
 def maintenance_average(size: float = 1, seed: int = 0) -> Model:
     """The long-run cost of three machines."""
-    return replace(maintenance(size / 2, seed), gamma=1, average=True)
+    return replace(maintenance(size / 3, seed), gamma=1, average=True)
 
 
 TOTAL = (lake_costs, lake_reach, gambler, chain)

@@ -73,7 +73,7 @@ def pendulum(size: float = 1, seed: int = 0) -> Model:
 
 def epidemic(size: float = 1, seed: int = 0) -> Model:
     """An SIRS outbreak with three levels of distancing, until nobody is infected."""
-    rng, people = np.random.default_rng(seed), int(220 * size**0.5)
+    rng, people = np.random.default_rng(seed), int(130 * size**0.5)
     counts = np.arange(people + 1)
     healthy, ill = np.nonzero(np.add.outer(counts, counts) <= people)
     number = np.zeros((people + 1, people + 1), int)
@@ -93,7 +93,7 @@ def epidemic(size: float = 1, seed: int = 0) -> Model:
     ]
     load = ill[s] / people
     cost = load + 5 * np.maximum(load - 0.15, 0) + np.array([0, 0.05, 0.25])[a]
-    return ending_in(from_table(s, a, cost, successors, p, 0.999, minimize=True), ill == 0)
+    return ending_in(from_table(s, a, cost, successors, p, 0.995, minimize=True), ill == 0)
 
 
 def pursuit(size: float = 1, seed: int = 0) -> Model:
@@ -116,7 +116,7 @@ def pursuit(size: float = 1, seed: int = 0) -> Model:
 
 def consensus(size: float = 1, seed: int = 0) -> Model:
     """Aspnes and Herlihy's shared coin: a scheduler of five processes plays for heads."""
-    rng, processes, barrier = np.random.default_rng(seed), 5, int(40 * size)
+    rng, processes, barrier = np.random.default_rng(seed), 5, int(24 * size)
     local = 4**processes
     s, a = all_pairs((2 * barrier + 1) * local, processes)
     stride = 4**a
@@ -134,7 +134,7 @@ def consensus(size: float = 1, seed: int = 0) -> Model:
 
 def web(size: float = 1, seed: int = 0) -> Model:
     """Choose each page's links to steer a surfer: hubs, communities and very uneven rows."""
-    rng, n = np.random.default_rng(seed), int(100_000 * size)
+    rng, n = np.random.default_rng(seed), int(60_000 * size)
     layouts = np.minimum(rng.zipf(2.0, n), 30)
     s = np.repeat(np.arange(n, dtype=np.int32), layouts)
     a = (np.arange(s.size) - np.searchsorted(s, s)).astype(np.int32)

@@ -10,7 +10,7 @@ from .model import Model, all_pairs, between, ending_in, from_table, independent
 
 def battery(size: float = 1, seed: int = 0) -> Model:
     """Trade stored power against a mean-reverting price: periodic in the hour of the day."""
-    rng, levels, prices = np.random.default_rng(seed), int(60 * size), 21
+    rng, levels, prices = np.random.default_rng(seed), int(36 * size), 21
     s, a = all_pairs(24 * levels * prices, 13)
     charge = s // prices % levels + a - 6
     allowed = (charge >= 0) & (charge < levels)
@@ -23,7 +23,7 @@ def battery(size: float = 1, seed: int = 0) -> Model:
     bought = np.where(a > 6, (a - 6) / 0.92, (a - 6) * 0.92)
     reward = -0.1 * daily[hour] * np.exp(0.08 * (price - 10)) * bought - 0.001 * (a - 6) ** 2
     successors = (((hour + 1) % 24 * levels + charge) * prices)[:, None] + band[price]
-    return from_table(s, a, reward, successors, drift[price], 0.999)
+    return from_table(s, a, reward, successors, drift[price], 0.995)
 
 
 def racetrack(size: float = 1, seed: int = 0) -> Model:

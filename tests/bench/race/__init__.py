@@ -1,0 +1,1 @@
+"""Times mdpd and its peers on one model, at equal checked accuracy."""
