@@ -1,6 +1,5 @@
 #include "solver/best_first.h"
 
-#include "solver/graph/predecessors.h"
 #include "solver/kernel.h"
 #include "solver/linear/order.h"
 #include "solver/parallel.h"
@@ -30,7 +29,7 @@ typedef struct candidate {
 typedef struct guess {
     const problem *p;
     double discount, toll;
-    predecessors graph;
+    const predecessors *graph;
     estimate *pairs;
     double *value;  /* one a state, and the sink */
     uint32_t *slot; /* the same */
@@ -112,8 +111,8 @@ static void make_first_estimates(void *context, span states) {
 static void fix(guess *g, uint32_t fixed) {
     double value = g->value[fixed];
     g->slot[fixed] = FIXED;
-    FOR_EACH_ARRIVAL (from, &g->graph, fixed) {
-        uint32_t state = g->graph.state_of[from->pair];
+    FOR_EACH_ARRIVAL (from, g->graph, fixed) {
+        uint32_t state = g->graph->state_of[from->pair];
         if (g->slot[state] == FIXED)
             continue;
         estimate *sum = &g->pairs[from->pair];
@@ -143,17 +142,18 @@ static bool fix_all(run *r, guess *g, const uint32_t *waiting, uint32_t *order) 
     return true;
 }
 
-bool best_first_guess(run *r, const problem *p, double discount, double toll, double *values,
-                      uint32_t *order) {
+bool best_first_guess(run *r, const problem *p, const predecessors *graph, double discount,
+                      double toll, double *values, uint32_t *order) {
     size_t n = p->n_states;
     scratch arrays = {0};
-    guess g = {.p = p, .discount = discount, .toll = toll};
+    predecessors own_graph = {0};
+    guess g = {.p = p, .graph = graph ? graph : &own_graph, .discount = discount, .toll = toll};
     g.pairs = scratch_new(&arrays, estimate, p->n_pairs);
     g.value = scratch_new(&arrays, double, n + 1);
     g.slot = scratch_new(&arrays, uint32_t, n + 1);
     g.heap = scratch_new(&arrays, candidate, n);
     uint32_t *waiting = scratch_new(&arrays, uint32_t, n);
-    bool guessed = !arrays.failed && predecessors_build(&g.graph, p);
+    bool guessed = !arrays.failed && (graph || predecessors_build(&own_graph, p));
     if (guessed) {
         g.slot[n] = FIXED;
         g.value[n] = 0;
@@ -163,7 +163,7 @@ bool best_first_guess(run *r, const problem *p, double discount, double toll, do
     }
     if (guessed)
         memcpy(values, g.value, n * sizeof *values);
-    predecessors_free(&g.graph);
+    predecessors_free(&own_graph);
     scratch_free(&arrays);
     return guessed;
 }

@@ -62,7 +62,8 @@ static void back_up(iteration *it) {
     for (uint32_t state = 0; it->base && !it->search.relative && state < it->problem->n_states;
          state++)
         it->magnitude = larger(it->magnitude, fabs(iteration_value(it, state)));
-    it->target = it->share * run_target(it->run, it->magnitude);
+    it->target = it->relative_target ? it->relative_target * it->magnitude
+                                     : it->share * run_target(it->run, it->magnitude);
 }
 
 static bool rebase(iteration *it) {
@@ -106,7 +107,7 @@ static verdict judge(iteration *it) {
     double goal = larger(it->target / it->reach - noise, noise / 2);
     bool at_floor = residual <= noise && (goal <= noise || residual == 0);
     verdict v = {.ready = at_floor || residual <= goal, .next = {residual, goal}};
-    if (v.ready && run_settles_each_state(it->run) && !it->search.relative && !it->silent) {
+    if (v.ready && it->settles) {
         unsettled left = find_unsettled(&it->b, it->base, it->reach, false);
         v.ready = left.residual == 0;
         v.next.goal = smaller(goal, left.goal);
@@ -141,25 +142,33 @@ static void record(iteration *it) {
                    it->bound_is_whole ? it->bound : INFINITY, it->target);
 }
 
+static bool must_stop(iteration *it) {
+    if (it->rounds_left && --it->rounds_left == 0)
+        return true;
+    return it->silent ? run_interrupted(it->run) : run_must_stop(it->run);
+}
+
 bool iteration_converge(iteration *it, proof how) {
-    for (;;) {
+    for (it->paused = false;;) {
         back_up(it);
         verdict v = judge(it);
         bool can_rebase = v.exhausted && !it->base && !is_textbook(it);
         bool hopeless = can_rebase && it->reach * noise_of(&it->b.last) > it->target;
         it->bound = INFINITY;
+        it->last_chance = v.exhausted && !can_rebase;
         if ((!how.costly || (v.ready && !hopeless)) && !how.prove(it))
             return false;
         record(it);
         if (v.ready && it->bound <= it->target)
             return true;
-        if (v.exhausted && !can_rebase) {
-            if (!near_floor(it) && !it->silent && !it->run->interrupted)
-                it->run->solution->status = MDPD_PRECISION_LIMIT;
+        if (it->last_chance) {
+            it->run->fell_short |= !near_floor(it) && !it->relative_target;
             return true;
         }
-        if (it->silent ? run_interrupted(it->run) : run_must_stop(it->run))
+        if (must_stop(it))
             return !isinf(it->bound) || how.prove(it);
+        if ((it->paused = it->pauses_when_slow && it->search.eliminating))
+            return true;
         if (!(can_rebase ? rebase(it) : step(it, v.next)))
             return false;
     }

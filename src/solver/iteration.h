@@ -25,13 +25,20 @@ struct iteration {
     double *base;
     problem rebased;
 
-    double reach;        /* about how many times the residual the bound is */
-    double share;        /* of the run's tolerance that this solve may use */
-    bool silent;         /* a side calculation, which the history leaves out */
-    bool bound_is_whole; /* the bound is that of the whole run, fit for the history */
-    double magnitude;    /* of the values that the bound is about */
-    double bound, target;
+    /* The caller may change these before it converges. */
+    double reach;           /* about how many times the residual the bound is */
+    double share;           /* of the run's tolerance that this solve may use */
+    double relative_target; /* if set, the target is this share of `magnitude` instead */
+    uint32_t rounds_left;   /* if set, it gives up after this many */
+    bool settles;           /* each state must also settle relative to its own size */
+    bool silent;            /* a side calculation: no part of the history or the iteration count */
+    bool bound_is_whole;    /* the bound is that of the whole run, fit for the history */
+    bool pauses_when_slow;  /* it returns, `paused`, before the search turns to elimination */
 
+    double magnitude; /* of the values that the bound is about */
+    double bound, target;
+    bool paused;
+    bool last_chance; /* this proof is the last that will be tried */
     double lowest_residual;
     uint64_t idle; /* iterations since that fell */
     scratch owned;

@@ -150,7 +150,7 @@ void run_conclude(run *r, double bound, double target) {
         s->history[s->history_length - 1].error_bound = bound;
     if (s->status != MDPD_OPTIMAL || bound <= target)
         return;
-    if (r->options->tolerance > 0 || isinf(bound))
+    if (r->options->tolerance > 0 || isinf(bound) || r->fell_short)
         s->status = MDPD_PRECISION_LIMIT;
     else if (r->options->tolerance < 0)
         s->tolerance = bound;
@@ -204,6 +204,9 @@ void run_take_q_values(run *r, const problem *p, const double *values, const dou
         return;
     q_values_of(p, values, q_values);
     for (uint32_t state = 0; state < p->n_states; state++) {
+        FOR_EACH_PAIR (pair, p, state)
+            if (isnan(q_values[pair])) /* it risks an endless loss for an endless gain */
+                q_values[pair] = -INFINITY;
         if (r->solution->optimal_actions)
             mark_optimal_actions(r, p, state);
         FOR_EACH_PAIR (pair, p, state)

@@ -19,6 +19,7 @@ typedef struct run {
 
     double deadline;
     bool interrupted;
+    bool fell_short; /* some solve stopped making progress well above its rounding */
     uint64_t history_stride;
 } run;
 

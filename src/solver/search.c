@@ -180,9 +180,11 @@ static void apply_correction(search *s, const equation *e, bool snap) {
     if (s->relative)
         b->toll += (1 - e->discount) * ((low + high) / 2 - job.constant + e->constant);
     /* A steady policy whose step was cut short by the horizon needs a longer one. */
+    bool steady =
+        b->last.policy_changes <= n / 100 && (b->toll || e->size > 100 * noise_of(&b->last));
     double step = s->relative ? high - low : larger(high, -low);
-    if (b->problem->gamma == 1 && !b->last.policy_changes && step > 0.02 * s->horizon * e->size &&
-        e->size > 100 * noise_of(&b->last) && s->horizon < LONGEST_HORIZON) {
+    if (b->problem->gamma == 1 && steady && step > 0.02 * s->horizon * e->size &&
+        s->horizon < LONGEST_HORIZON) {
         s->horizon = smaller(100 * s->horizon, LONGEST_HORIZON);
         s->stale_work = INFINITY;
     }
@@ -204,7 +206,7 @@ bool search_guess(search *s) {
     s->eliminating = true;
     if (!have_order(s))
         return false;
-    if (!best_first_guess(s->run, b->problem, discount, b->toll, b->values, s->order))
+    if (!best_first_guess(s->run, b->problem, s->graph, discount, b->toll, b->values, s->order))
         return run_interrupted(s->run);
     if (s->relative)
         subtract_first_value(b);

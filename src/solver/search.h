@@ -4,16 +4,18 @@
 #ifndef SOLVER_SEARCH_H
 #define SOLVER_SEARCH_H
 
+#include "solver/graph/predecessors.h"
 #include "solver/linear/elimination.h"
 #include "solver/run.h"
 
 typedef struct search {
     run *run;
     bellman *b;
-    mdpd_algorithm algorithm; /* auto, policy iteration or modified policy iteration */
-    bool relative;            /* values matter only up to a constant, and the toll is the gain */
-    bool may_guess;           /* the values hold nothing that is worth keeping */
-    const double *base;       /* of a rebased problem, or NULL */
+    mdpd_algorithm algorithm;  /* auto, policy iteration or modified policy iteration */
+    bool relative;             /* values matter only up to a constant, and the toll is the gain */
+    bool may_guess;            /* the values hold nothing that is worth keeping */
+    const predecessors *graph; /* the problem's, if the caller has it already */
+    const double *base;        /* of a rebased problem, or NULL */
 
     /* Without a discount a policy's equation may have no solution, so it is solved as if the run
      * ended after about this many steps. That only shortens the step. */
@@ -37,7 +39,7 @@ typedef struct search_request {
     bool fine;       /* only tiny values are left to settle, so add nothing to all states alike */
 } search_request;
 
-/* The caller may then set `relative`, `may_guess` and `base`. It allocates nothing yet. */
+/* The caller may then set `relative`, `may_guess`, `graph` and `base`. It allocates nothing yet. */
 void search_open(search *s, run *r, bellman *b, mdpd_algorithm algorithm);
 void search_close(search *s);
 

@@ -3,7 +3,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/team.h"
-#include "solver/criteria.h"
+#include "solver/criteria/criteria.h"
 #include "solver/kernel.h"
 
 #include <math.h>
@@ -27,6 +27,18 @@ static criterion_solver *const solvers[MDPD_CRITERION_COUNT][MDPD_ALGORITHM_COUN
             [MDPD_GAUSS_SEIDEL] = solve_discounted,
             [MDPD_POLICY_ITERATION] = solve_discounted,
             [MDPD_MODIFIED_POLICY_ITERATION] = solve_discounted,
+        },
+    [MDPD_TOTAL] =
+        {
+            [MDPD_AUTO] = solve_total,
+            [MDPD_VALUE_ITERATION] = solve_total_by_textbook,
+            [MDPD_Q_ITERATION] = solve_total_by_textbook,
+            [MDPD_POLICY_ITERATION] = solve_total,
+        },
+    [MDPD_AVERAGE] =
+        {
+            [MDPD_AUTO] = solve_average,
+            [MDPD_POLICY_ITERATION] = solve_average,
         },
     [MDPD_FINITE_HORIZON] =
         {

@@ -1,5 +1,5 @@
-#ifndef SOLVER_DISCOUNTED_H
-#define SOLVER_DISCOUNTED_H
+#ifndef SOLVER_CRITERIA_DISCOUNTED_H
+#define SOLVER_CRITERIA_DISCOUNTED_H
 
 #include "solver/bellman.h"
 

@@ -1,10 +1,10 @@
 /* Discounted reward. The backup shrinks every difference by gamma, and so does the backup of the
  * chosen policy alone. So if one backup changes no value by more than d, all later ones together
  * change none by more than d gamma / (1 - gamma), under either (Puterman, section 6.6). */
-#include "solver/discounted.h"
+#include "solver/criteria/discounted.h"
 
 #include "base/memory.h"
-#include "solver/criteria.h"
+#include "solver/criteria/criteria.h"
 #include "solver/iteration.h"
 #include "solver/kernel.h"
 
@@ -23,6 +23,7 @@ bool solve_discounted(run *r, const problem *p) {
     bool solved = iteration_open(&it, r, p, r->options->algorithm, r->options->initial_values);
     it.reach = 1 / (1 - p->gamma);
     it.bound_is_whole = true;
+    it.settles = run_settles_each_state(r);
     if (solved && (solved = iteration_converge(&it, (proof){.prove = prove}))) {
         run_conclude(r, it.bound, it.target);
         run_take_values(r, it.b.improved, it.base);

@@ -1,7 +1,7 @@
 /* A fixed number of stages, by backward induction. Each stage is exact but for rounding, and a
  * backup passes on at most gamma times the error that it was given. */
 #include "base/memory.h"
-#include "solver/criteria.h"
+#include "solver/criteria/criteria.h"
 #include "solver/kernel.h"
 
 #include <math.h>

@@ -1,0 +1,205 @@
+/* Each round finds the strongly connected components and removes the pairs that can leave theirs,
+ * until none can. A round might peel off a single layer of a long model, so removals also spread
+ * at once: nothing can return from a set of states that has no way out. */
+#include "solver/graph/end_components.h"
+
+#include "solver/graph/strong_components.h"
+
+#include <string.h>
+
+/* Most models are done by then, and do not pay for the search for larger closed sets. */
+enum {
+    PLAIN_ROUNDS = 6,
+    STATES_BETWEEN_CHECKS = 1 << 12
+};
+
+typedef struct refining {
+    const predecessors *graph;
+    const problem *p;
+    bool *inside;
+    uint32_t *root;  /* one a state: of its component in the last round */
+    uint32_t *moves; /* one a state: its pairs that are inside and can lead elsewhere */
+    bool *changed;   /* by root: the component has lost a pair since */
+
+    uint32_t *suspects, n_suspects; /* states that may now be in a small closed set */
+    bool *is_suspect;
+    uint32_t *closure, closure_limit;
+    bool *in_closure;
+} refining;
+
+static bool only_loops(const problem *p, uint32_t state, uint32_t pair) {
+    FOR_EACH_ENTRY (entry, p, pair)
+        if (p->next[entry] != state)
+            return false;
+    return true;
+}
+
+static void suspect(refining *job, uint32_t state) {
+    if (job->is_suspect[state] || (job->moves[state] && job->closure_limit == 1))
+        return;
+    job->is_suspect[state] = true;
+    job->suspects[job->n_suspects++] = state;
+}
+
+static void remove_pair(refining *job, uint32_t state, uint32_t pair) {
+    job->inside[pair] = false;
+    job->moves[state]--;
+    job->changed[job->root[state]] = true;
+    suspect(job, state);
+}
+
+/* Lists what `start` can reach. False if that is more than the limit. */
+static bool find_closure(refining *job, uint32_t start, uint32_t *size) {
+    job->in_closure[job->closure[(*size)++] = start] = true;
+    for (uint32_t i = 0; i < *size && job->moves[start]; i++)
+        FOR_EACH_PAIR (pair, job->p, job->closure[i]) {
+            if (!job->inside[pair])
+                continue;
+            FOR_EACH_ENTRY (entry, job->p, pair) {
+                uint32_t next = job->p->next[entry];
+                if (job->in_closure[next])
+                    continue;
+                if (*size == job->closure_limit)
+                    return false;
+                job->in_closure[job->closure[(*size)++] = next] = true;
+            }
+        }
+    return true;
+}
+
+static void cut_off_if_closed(refining *job, uint32_t start) {
+    uint32_t size = 0;
+    bool closed = find_closure(job, start, &size);
+    for (uint32_t i = 0; closed && i < size; i++)
+        FOR_EACH_ARRIVAL (from, job->graph, job->closure[i])
+            if (job->inside[from->pair] && !job->in_closure[job->graph->state_of[from->pair]])
+                remove_pair(job, job->graph->state_of[from->pair], from->pair);
+    while (size)
+        job->in_closure[job->closure[--size]] = false;
+}
+
+static bool examine_suspects(run *r, refining *job) {
+    for (size_t examined = 1; job->n_suspects; examined++) {
+        uint32_t state = job->suspects[--job->n_suspects];
+        job->is_suspect[state] = false;
+        cut_off_if_closed(job, state);
+        if (examined % STATES_BETWEEN_CHECKS == 0 && run_interrupted(r))
+            return false;
+    }
+    return true;
+}
+
+static void admit_pairs(refining *job, pair_filter filter) {
+    const problem *p = job->p;
+    for (uint32_t state = 0; state < p->n_states; state++) {
+        job->root[state] = state;
+        FOR_EACH_PAIR (pair, p, state) {
+            job->inside[pair] = filter == ANY_PAIRS || p->reward[pair] == 0;
+            job->moves[state] += job->inside[pair] && !only_loops(p, state, pair);
+        }
+        suspect(job, state);
+    }
+    FOR_EACH_ARRIVAL (from, job->graph, p->n_states)
+        if (job->inside[from->pair])
+            remove_pair(job, job->graph->state_of[from->pair], from->pair);
+}
+
+static void remove_crossing_pairs(refining *job, uint32_t state) {
+    FOR_EACH_PAIR (pair, job->p, state)
+        for (uint32_t entry = job->p->first_entry[pair];
+             job->inside[pair] && entry < job->p->first_entry[pair + 1]; entry++)
+            if (job->root[job->p->next[entry]] != job->root[state])
+                remove_pair(job, state, pair);
+}
+
+/* Keeps in `active` the states whose component must be found again. */
+static uint32_t keep_unfinished(refining *job, uint32_t *active, uint32_t count) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t state = active[i];
+        if (!job->moves[state])
+            job->root[state] = state;
+        else if (job->changed[job->root[state]])
+            active[kept++] = state;
+    }
+    for (uint32_t i = 0; i < kept; i++)
+        job->changed[active[i]] = false;
+    return kept;
+}
+
+static bool refine(run *r, refining *job, uint32_t *active) {
+    uint32_t count = job->p->n_states;
+    for (uint32_t state = 0; state < count; state++) {
+        active[state] = state;
+        job->changed[state] = true;
+    }
+    for (uint32_t round = 1; examine_suspects(r, job); round++) {
+        if (!(count = keep_unfinished(job, active, count)))
+            return true;
+        if (!find_strong_components(r, job->p, job->inside, active, count, job->root))
+            return false;
+        job->closure_limit = round < PLAIN_ROUNDS ? 1 : 2 * round;
+        for (uint32_t i = 0; i < count; i++)
+            remove_crossing_pairs(job, active[i]);
+    }
+    return false;
+}
+
+/* Parts are numbered in the order of their first states, which keeps neighbours close. */
+static void number_parts(end_components *parts, const problem *p, const uint32_t *root) {
+    uint32_t n = p->n_states, *part_of = parts->part_of;
+    memset(part_of, 0xff, n * sizeof *part_of);
+    for (uint32_t state = 0; state < n; state++) {
+        if (part_of[root[state]] == NONE) {
+            part_of[root[state]] = parts->n_parts++;
+            parts->n_components += first_pair_inside(parts, p, state) != NONE;
+        }
+        part_of[state] = part_of[root[state]];
+        parts->first[part_of[state]]++;
+    }
+    for (uint32_t part = 0; part < parts->n_parts; part++)
+        parts->first[part + 1] += parts->first[part];
+    for (uint32_t state = n; state-- > 0;)
+        parts->members[--parts->first[part_of[state]]] = state;
+}
+
+bool end_components_find(end_components *parts, run *r, const predecessors *graph,
+                         pair_filter filter) {
+    const problem *p = graph->problem;
+    size_t n = p->n_states;
+    *parts = (end_components){0};
+    parts->part_of = scratch_new(&parts->owned, uint32_t, n);
+    parts->first = scratch_zero(&parts->owned, uint32_t, n + 1);
+    parts->members = scratch_new(&parts->owned, uint32_t, n);
+    parts->inside = scratch_new(&parts->owned, bool, p->n_pairs);
+    scratch arrays = {0};
+    refining job = {.graph = graph, .p = p, .inside = parts->inside, .closure_limit = 1};
+    job.root = scratch_new(&arrays, uint32_t, n);
+    job.moves = scratch_zero(&arrays, uint32_t, n);
+    job.changed = scratch_new(&arrays, bool, n);
+    job.suspects = scratch_new(&arrays, uint32_t, n);
+    job.is_suspect = scratch_zero(&arrays, bool, n);
+    job.closure = scratch_new(&arrays, uint32_t, n);
+    job.in_closure = scratch_zero(&arrays, bool, n);
+    bool found = !arrays.failed && !parts->owned.failed;
+    if (found) {
+        admit_pairs(&job, filter);
+        found = refine(r, &job, parts->members);
+    }
+    if (found)
+        number_parts(parts, p, job.root);
+    scratch_free(&arrays);
+    return found;
+}
+
+void end_components_free(end_components *parts) {
+    scratch_free(&parts->owned);
+    *parts = (end_components){0};
+}
+
+uint32_t first_pair_inside(const end_components *parts, const problem *p, uint32_t state) {
+    FOR_EACH_PAIR (pair, p, state)
+        if (parts->inside[pair])
+            return pair;
+    return NONE;
+}
