@@ -8,6 +8,7 @@
 #include "solver/linear/series.h"
 #include "solver/parallel.h"
 
+#include <float.h>
 #include <limits.h>
 #include <math.h>
 
@@ -15,15 +16,23 @@
 enum {
     MODIFIED_SWEEPS = 20
 };
+/* Steps without a new lowest residual, after which the search turns careful. */
+enum {
+    PATIENCE = 5
+};
 
 #define FIRST_THRESHOLD 0.04
 #define LONGEST_HORIZON 1e15
+
+static double first_horizon(const problem *p) {
+    return 1e4 + 100.0 * p->n_states;
+}
 
 void search_open(search *s, run *r, bellman *b, mdpd_algorithm algorithm) {
     *s = (search){.run = r,
                   .b = b,
                   .algorithm = algorithm,
-                  .horizon = 1e4 + 100.0 * b->problem->n_states,
+                  .horizon = b->problem->gamma < 1 ? INFINITY : first_horizon(b->problem),
                   .threshold = FIRST_THRESHOLD,
                   .least_threshold = 1e-20};
 }
@@ -34,8 +43,17 @@ void search_close(search *s) {
     scratch_free(&s->owned);
 }
 
+void search_set_horizon(search *s, double horizon) {
+    s->horizon = horizon;
+    s->stale_work = INFINITY;
+}
+
 static double discount_of(const search *s) {
-    return s->b->problem->gamma < 1 ? s->b->problem->gamma : 1 - 1 / s->horizon;
+    return smaller(s->b->problem->gamma, 1 - 1 / s->horizon);
+}
+
+static bool is_struggling(search_request request) {
+    return request.idle > PATIENCE;
 }
 
 /* ---- What things cost, in multiplications of a parallel sweep. */
@@ -58,7 +76,8 @@ static double reduction_wanted(const search *s, search_request request) {
     double changed = (double)b->last.policy_changes / b->problem->n_states;
     double reduction = smaller(0.1, 1 * changed);
     /* Rough steps can go round in circles; exact ones cannot. */
-    return request.idle > 5 ? ldexp(reduction, 5 - (int)smaller(request.idle, 99)) : reduction;
+    return is_struggling(request) ? reduction * pow(0.3, (double)request.idle - PATIENCE)
+                                  : reduction;
 }
 
 static bool solve_by_series(search *s, equation *e, search_request request) {
@@ -144,6 +163,70 @@ static void take_residual(void *context, span states) {
         b->improved[state] -= b->values[state];
 }
 
+static double incumbent_change(const search *s, uint32_t state) {
+    const bellman *b = s->b;
+    uint32_t pair = s->chain.pair[state];
+    if (pair == b->choice[state])
+        return b->improved[state];
+    double q = b->problem->reward[pair] + b->problem->gamma * expected(b->problem, pair, b->values);
+    return q - b->toll - b->values[state];
+}
+
+static double incumbent_error(const search *s) {
+    double low = INFINITY, high = -INFINITY;
+    for (uint32_t state = 0; state < s->b->problem->n_states; state++) {
+        double change = incumbent_change(s, state);
+        low = smaller(low, change);
+        high = larger(high, change);
+    }
+    return s->relative ? high - low : larger(high, -low);
+}
+
+/* Policy iteration is only sure to end if an action gives way to none but a truly better one. This
+ * keeps each that is within `doubt` of the best, and returns the size of the residual then. */
+static double keep_incumbents(search *s, double doubt) {
+    bellman *b = s->b;
+    double size = 0;
+    for (uint32_t state = 0; state < b->problem->n_states; state++) {
+        double change = incumbent_change(s, state);
+        bool keep = b->improved[state] - change <= doubt;
+        s->policy[state] = keep ? s->chain.pair[state] : b->choice[state];
+        b->improved[state] = keep ? change : b->improved[state];
+        size = larger(size, fabs(b->improved[state]));
+    }
+    return size;
+}
+
+/* Points the chain at the next policy, and leaves that policy's residual in b->improved. */
+static bool follow_policy(search *s, search_request *request) {
+    bellman *b = s->b;
+    const problem *p = b->problem;
+    bool has_incumbent = s->chain.problem, careful = is_struggling(*request);
+    if (!has_incumbent && !chain_open(&s->chain, p))
+        return false;
+    parallel_range(p->n_states, p->n_states, take_residual, b);
+    if (!has_incumbent || !careful || request->fine) {
+        chain_follow(&s->chain, b->choice);
+        return true;
+    }
+    if (!s->policy && !(s->policy = scratch_new(&s->owned, uint32_t, p->n_states)))
+        return false;
+    double doubt = noise_of(&b->last) / 2 + (request->idle % 2 ? 0 : 100 * incumbent_error(s));
+    request->residual = keep_incumbents(s, doubt);
+    request->goal = smaller(request->goal, request->residual / 2);
+    chain_follow(&s->chain, s->policy);
+    return true;
+}
+
+/* The error of a step grows with the horizon too, and can then feed on itself. */
+static void shorten_horizon_after_overshoot(search *s, search_request request) {
+    double horizon = smaller(s->horizon, 1 / (1 - s->b->problem->gamma));
+    double shortest = first_horizon(s->b->problem);
+    if (is_struggling(request) && request.residual > 100 * s->last_residual && horizon > shortest)
+        search_set_horizon(s, larger(shortest, horizon / 1e4));
+    s->last_residual = request.residual;
+}
+
 static void add_correction(void *context, span states) {
     stepping *job = context;
     double *values = job->b->values, low = INFINITY, high = -INFINITY;
@@ -165,12 +248,12 @@ static void subtract_first_value(bellman *b) {
         b->values[state] -= first;
 }
 
-static void apply_correction(search *s, const equation *e, bool snap) {
+static void apply_correction(search *s, const equation *e, search_request request) {
     bellman *b = s->b;
     stepping job;
     job.b = b;
     job.constant = s->relative ? -b->improved[0] : e->constant;
-    job.snap = snap;
+    job.snap = request.fine;
     double low = INFINITY, high = -INFINITY;
     uint32_t n = b->problem->n_states;
     for (uint32_t slot = parallel_range(n, n, add_correction, &job); slot-- > 0;) {
@@ -180,20 +263,18 @@ static void apply_correction(search *s, const equation *e, bool snap) {
     if (s->relative)
         b->toll += (1 - e->discount) * ((low + high) / 2 - job.constant + e->constant);
     /* A steady policy whose step was cut short by the horizon needs a longer one. */
-    bool steady =
-        b->last.policy_changes <= n / 100 && (b->toll || e->size > 100 * noise_of(&b->last));
+    bool steady = (b->last.policy_changes <= n / 100 || is_struggling(request)) &&
+                  (b->toll || e->size > 100 * noise_of(&b->last));
     double step = s->relative ? high - low : larger(high, -low);
-    if (b->problem->gamma == 1 && steady && step > 0.02 * s->horizon * e->size &&
-        s->horizon < LONGEST_HORIZON) {
-        s->horizon = smaller(100 * s->horizon, LONGEST_HORIZON);
-        s->stale_work = INFINITY;
-    }
+    if (steady && step > 0.02 * s->horizon * e->size && s->horizon < LONGEST_HORIZON)
+        search_set_horizon(s, smaller(100 * s->horizon, LONGEST_HORIZON));
 }
 
 /* Carries better actions upstream, which would otherwise take a step for each state on the way. */
 static void sweep_along_flow(search *s) {
     bellman *b = s->b;
-    sweep how = {.order = s->order, .discount = discount_of(s), .toll = b->toll};
+    /* A self-loop that beats an estimated gain would be worth any amount, so it is not solved. */
+    sweep how = {.order = s->order, .discount = s->relative ? 0 : discount_of(s), .toll = b->toll};
     gauss_seidel_sweep(b->problem, how, b->values);
     if (s->relative)
         subtract_first_value(b);
@@ -226,10 +307,11 @@ bool search_step(search *s, search_request request) {
     const problem *p = b->problem;
     if (s->eliminating && guess_pays(s))
         return search_guess(s);
-    if (!s->chain.problem && !chain_open(&s->chain, p))
+    shorten_horizon_after_overshoot(s, request);
+    if (!follow_policy(s, &request))
         return false;
-    chain_follow(&s->chain, b->choice);
-    parallel_range(p->n_states, p->n_states, take_residual, b);
+    if (request.residual < DBL_MIN)
+        return true;
     equation e = {.chain = &s->chain,
                   .discount = discount_of(s),
                   .residual = b->improved,
@@ -241,10 +323,12 @@ bool search_step(search *s, search_request request) {
     s->may_guess &= !eliminating;
     if (!(eliminating ? solve_by_elimination(s, &e) : solve_by_series(s, &e, request)))
         return false;
-    apply_correction(s, &e, request.fine);
+    apply_correction(s, &e, request);
     bool unsure = b->last.policy_changes || request.fine || e.left > e.enough;
-    if (eliminating && s->algorithm == MDPD_AUTO && unsure && !run_interrupted(s->run) &&
-        in_place_sweep_work(p) < 1 * eliminating_step_work(s))
+    bool misleading =
+        s->relative && is_struggling(request); /* the gain that it sweeps with may be off */
+    if (eliminating && !misleading && s->algorithm == MDPD_AUTO && unsure &&
+        !run_interrupted(s->run) && in_place_sweep_work(p) < 1 * eliminating_step_work(s))
         sweep_along_flow(s);
     return true;
 }

@@ -21,7 +21,10 @@ typedef struct search {
      * ended after about this many steps. That only shortens the step. */
     double horizon;
 
+    double last_residual;
+
     chain chain;
+    uint32_t *policy; /* where it is not the backup's own */
     bool eliminating; /* the series proved too slow */
     double series_work;
     uint32_t *order;
@@ -42,6 +45,8 @@ typedef struct search_request {
 /* The caller may then set `relative`, `may_guess`, `graph` and `base`. It allocates nothing yet. */
 void search_open(search *s, run *r, bellman *b, mdpd_algorithm algorithm);
 void search_close(search *s);
+
+void search_set_horizon(search *s, double horizon);
 
 /* Changes b->values and spoils b->improved. False when out of memory. */
 bool search_step(search *s, search_request request);

@@ -175,8 +175,12 @@ static bool count_steps(iteration *it, double step_error, double *gap) {
     snapshot saved;
     bool ready = take_snapshot(&saved, &it->b);
     if (ready) {
+        /* A bonus above some loop's cost draws the search out to its longest horizon in vain. */
+        double horizon = it->search.horizon;
         it->b.toll = -4 * step_error;
         ready = solve_with_toll(it, &saved, gap);
+        if (isinf(*gap))
+            search_set_horizon(&it->search, horizon);
         restore(&it->b, &saved);
     }
     scratch_free(&saved.owned);
