@@ -57,6 +57,24 @@ const char *api_operation_name(const api_operation *operation);
 bool api_run(const api_operation *operation, api_request *request, api_reply *reply,
              mdpd_error *error);
 
+/* The operation that a job's request names with `operation`, in the query or else in the body;
+ * solve if it names none. The body stays as it is. Quick, unless the body is compressed. */
+const api_operation *api_requested_operation(api_request *request, mdpd_error *error);
+
+/* Finds the faults that are cheap to find, so that a job can be refused rather than accepted and
+ * failed: for a small body all but the operation's own, else those of the query. The body stays as
+ * it is. */
+bool api_check(const api_operation *operation, const api_request *request, mdpd_error *error);
+
+/* Turns the plain JSON answer in `reply->body` into what the client asks for: a CSV table, gzip.
+ * Either header may be NULL. It sets the reply's type and encoding, and frees its body on failure.
+ */
+bool api_encode_reply(api_reply *reply, const char *accept, const char *accept_encoding,
+                      mdpd_error *error);
+
+/* Appends the JSON of a history entry. False when out of memory. */
+bool api_write_step(const mdpd_step *step, buffer *json);
+
 /* Reads and checks a model to keep, for use in any operation. `summary`, unless NULL, gets what the
  * validate operation would answer. */
 api_model *api_model_read(api_request *request, api_reply *summary, mdpd_error *error);

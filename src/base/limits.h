@@ -37,4 +37,21 @@
 /* Each is recorded in every history entry; more than this cannot be plotted. */
 #define LIMIT_TRACKED_STATES 1000u
 
+/* ---- Formats. */
+
+/* Room for a whole game board as a state's name; composing accents slows down on longer text. */
+#define LIMIT_LABEL_BYTES 4096
+
+/* As many as an Excel sheet has. */
+#define LIMIT_COLUMNS 16384
+
+/* A request has about 40 keys to choose from. */
+#define LIMIT_NPZ_ARRAYS 64
+
+/* The memory for labels and options, such as a name and an initial value for 25 million states. */
+#define LIMIT_OPTION_BYTES ((size_t)4 << 30)
+
+/* Stages are counted in 32 bits. The size of the answer is the limit that requests meet first. */
+#define LIMIT_HORIZON 4000000000u
+
 #endif

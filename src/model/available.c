@@ -23,11 +23,9 @@ bool build_mark_unavailable(build *work) {
     double penalty = draft->minimize ? INFINITY : -INFINITY;
     for (uint32_t row = 0; row < draft->n_rows; row++) {
         bool ended = draft->terminal && draft->terminal[draft->state[row]];
-        if (!ended && !is_forbidden(draft, row, penalty))
-            continue;
-        if (!draft->unavailable && !(draft->unavailable = mem_new_zero(bool, draft->n_rows)))
-            return fail_memory(work->error);
-        draft->unavailable[row] = true;
+        if ((ended || is_forbidden(draft, row, penalty)) &&
+            !draft_set_unavailable(draft, row, work->error))
+            return false;
     }
     return true;
 }

@@ -15,21 +15,28 @@ static bool next_capacity(uint32_t capacity, uint32_t *grown, mdpd_error *error)
     return true;
 }
 
-static bool grow_rows(model_draft *draft, mdpd_error *error) {
-    uint32_t capacity;
-    if (!next_capacity(draft->row_capacity, &capacity, error))
-        return false;
-    if (!resize_column(draft->state, capacity) || !resize_column(draft->action, capacity) ||
-        !resize_column(draft->first, capacity + 1))
-        return fail_memory(error);
-    draft->row_capacity = capacity;
+bool draft_reserve(model_draft *draft, uint32_t rows, uint32_t outcomes, mdpd_error *error) {
+    if (rows > draft->row_capacity) {
+        if (!resize_column(draft->state, rows) || !resize_column(draft->action, rows) ||
+            !resize_column(draft->first, rows + 1))
+            return fail_memory(error);
+        draft->row_capacity = rows;
+    }
+    if (outcomes > draft->outcome_capacity) {
+        if (!resize_column(draft->next, outcomes) || !resize_column(draft->probability, outcomes) ||
+            !resize_column(draft->reward, outcomes))
+            return fail_memory(error);
+        draft->outcome_capacity = outcomes;
+    }
     return true;
 }
 
 bool draft_start_row(model_draft *draft, uint32_t state, uint32_t action, mdpd_error *error) {
-    if (draft->n_rows == draft->row_capacity && !grow_rows(draft, error))
+    uint32_t row = draft->n_rows, capacity;
+    if (row == draft->row_capacity &&
+        !(next_capacity(row, &capacity, error) && draft_reserve(draft, capacity, 0, error)))
         return false;
-    uint32_t row = draft->n_rows++;
+    draft->n_rows++;
     draft->state[row] = state;
     draft->action[row] = action;
     draft->first[row] = draft->first[row + 1] = draft->n_outcomes;
@@ -38,12 +45,14 @@ bool draft_start_row(model_draft *draft, uint32_t state, uint32_t action, mdpd_e
 
 bool draft_grow_outcomes(model_draft *draft, mdpd_error *error) {
     uint32_t capacity;
-    if (!next_capacity(draft->outcome_capacity, &capacity, error))
-        return false;
-    if (!resize_column(draft->next, capacity) || !resize_column(draft->probability, capacity) ||
-        !resize_column(draft->reward, capacity))
+    return next_capacity(draft->outcome_capacity, &capacity, error) &&
+           draft_reserve(draft, 0, capacity, error);
+}
+
+bool draft_set_unavailable(model_draft *draft, uint32_t row, mdpd_error *error) {
+    if (!draft->unavailable && !(draft->unavailable = mem_new_zero(bool, draft->n_rows)))
         return fail_memory(error);
-    draft->outcome_capacity = capacity;
+    draft->unavailable[row] = true;
     return true;
 }
 

@@ -47,9 +47,12 @@ typedef struct draft_place {
     uint32_t position;     /* of the outcome in its row */
 } draft_place;
 
-/* These three fail when out of memory or past LIMIT_TRANSITIONS. */
+/* These fail when out of memory or past LIMIT_TRANSITIONS. */
+bool draft_reserve(model_draft *draft, uint32_t rows, uint32_t outcomes, mdpd_error *error);
 bool draft_start_row(model_draft *draft, uint32_t state, uint32_t action, mdpd_error *error);
 bool draft_grow_outcomes(model_draft *draft, mdpd_error *error);
+/* After the last row. */
+bool draft_set_unavailable(model_draft *draft, uint32_t row, mdpd_error *error);
 /* After n_states is known. */
 bool draft_set_terminal(model_draft *draft, uint32_t state, double worth, mdpd_error *error);
 

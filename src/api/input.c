@@ -1,0 +1,109 @@
+#include "api/input.h"
+
+#include "base/memory.h"
+#include "formats/values.h"
+
+static document start_document(const api_operation *operation, const api_request *request,
+                               mdpd_error *error) {
+    return (document){.job = {request->monitor, error, request->max_body, 0, 0},
+                      .operation_keys = operation->keys};
+}
+
+bool input_open(api_input *input, const api_operation *operation, const api_request *request,
+                mdpd_error *error) {
+    *input = (api_input){.request = request,
+                         .query = start_document(operation, request, error),
+                         .body = start_document(operation, request, error)};
+    for (size_t i = 0; i < request->n_parameters; i++)
+        if (!document_read_parameter(&input->query, request->parameters[i].name,
+                                     request->parameters[i].value))
+            return false;
+    return true;
+}
+
+static bool overlay(document *body, const json_t *lower, const json_t *upper) {
+    json_t *both = options_overlay(lower, upper);
+    json_decref(body->members);
+    body->members = both;
+    return both || fail_memory(body->job.error);
+}
+
+static bool read_body(api_input *input, buffer *bytes) {
+    const api_request *request = input->request;
+    document *body = &input->body;
+    bool is_needed = bytes->length || !member(input->query.members, "model");
+    bool ok =
+        !is_needed || document_read(body, bytes, request->content_type, request->content_encoding);
+    buffer_free(bytes);
+    body->keys_given |= input->query.keys_given;
+    return ok && overlay(body, body->members, input->query.members);
+}
+
+static bool check_operation(const document *body, const api_operation *operation) {
+    const json_t *named = member(body->members, "operation");
+    return !named ||
+           (json_is_string(named) && span_is_any_case(value_span(named), operation->name)) ||
+           fail_at(body->job.error, "/operation",
+                   "this is a request to %s; leave \"operation\" out, or post it to /jobs",
+                   operation->name);
+}
+
+static bool acquire_model(api_input *input, const json_t *id) {
+    const api_library *library = input->request->library;
+    mdpd_error *error = input->body.job.error;
+    const char *part = key_of_a_model(input->body.keys_given);
+    if (input->body.rows.kind || part)
+        return fail_in(error, PATH(part ? part : "model"),
+                       "\"model\" names a stored model, so the request cannot also give %s",
+                       part ? span_quoted(span_of(part)).text : "rows");
+    if (!json_is_string(id))
+        return refuse_value(id, PATH("model"), "the id of a stored model", error);
+    if (!library)
+        return fail_at(error, "/model", "there are no stored models here; give the model itself");
+    input->stored = library->acquire_model(library->context, json_string_value(id), error);
+    if (!input->stored && error->code == MDPD_NOT_FOUND)
+        error_point_to(error, PATH("model"));
+    return input->stored && overlay(&input->body, input->stored->members, input->body.members);
+}
+
+bool input_read(api_input *input, const api_operation *operation, buffer *bytes,
+                bool keep_outcomes) {
+    document *body = &input->body;
+    if (!read_body(input, bytes) || !check_operation(body, operation))
+        return false;
+    const json_t *id = member(body->members, "model");
+    return (id ? acquire_model(input, id)
+               : document_build_model(body, keep_outcomes, &input->own)) &&
+           options_read(body->members, input_model(input)->model, input_model(input)->has_costs,
+                        operation->gamma_is_optional, &input->options, body->job.error);
+}
+
+bool input_warm_start(api_input *input) {
+    const char *id = options_warm_start_id(input->body.members);
+    const api_library *library = input->request->library;
+    reading *job = &input->body.job;
+    if (!id)
+        return true;
+    if (!library)
+        return fail_at(job->error, "/initial_values",
+                       "initial_values must be one number for each state; there are no jobs here");
+    buffer answer = {0};
+    bool found = library->read_answer(library->context, id, &answer, job->error);
+    if (!found)
+        error_point_to(job->error, PATH("initial_values"));
+    bool ok = found && options_warm_start(&input->options, &answer,
+                                          input_model(input)->model->n_states, job);
+    buffer_free(&answer);
+    return ok;
+}
+
+void input_close(api_input *input, bool failed) {
+    if (failed)
+        key_respell_pointer(input->body.keys_given, input->body.job.error);
+    options_free(&input->options);
+    document_free(&input->body);
+    document_free(&input->query);
+    loaded_model_free(&input->own);
+    if (input->stored)
+        input->request->library->release_model(input->request->library->context, input->stored);
+}

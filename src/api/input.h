@@ -1,0 +1,37 @@
+/* From a request's bytes to its model and options. Private to this folder. */
+#ifndef API_INPUT_H
+#define API_INPUT_H
+
+#include "api/operation.h"
+#include "formats/options.h"
+
+struct api_model {
+    loaded_model loaded;
+    json_t *members; /* the defaults of every request that uses it */
+    size_t reserved; /* of the memory budget, for the members */
+};
+
+/* Options come in three layers: a stored model's, then the body's, then the query's. */
+typedef struct api_input {
+    const api_request *request;
+    document query, body;
+    const api_model *stored;
+    loaded_model own; /* where none is stored */
+    solve_options options;
+} api_input;
+
+/* Reads the query. Close the input even on failure. */
+bool input_open(api_input *input, const api_operation *operation, const api_request *request,
+                mdpd_error *error);
+/* Reads and frees `body`, and leaves every option in `input->body.members`. */
+bool input_read(api_input *input, const api_operation *operation, buffer *body, bool keep_outcomes);
+/* Follows a job's id in `initial_values`. */
+bool input_warm_start(api_input *input);
+/* Also points an error to the caller's own name for a key. */
+void input_close(api_input *input, bool failed);
+
+static inline const loaded_model *input_model(const api_input *input) {
+    return input->stored ? &input->stored->loaded : &input->own;
+}
+
+#endif

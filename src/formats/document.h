@@ -1,0 +1,72 @@
+/* A request as it was read, whatever its encoding. Keys come in any order, so the large parts are
+ * collected in the shape that a draft needs, and a form (form.h) puts them together afterwards. */
+#ifndef FORMATS_DOCUMENT_H
+#define FORMATS_DOCUMENT_H
+
+#include "formats/coder.h"
+#include "formats/columns.h"
+#include "formats/keys.h"
+#include "formats/reading.h"
+#include "formats/table.h"
+#include "model/draft.h"
+
+typedef enum listing_kind {
+    LISTING_NONE,
+    LISTING_GYM,
+    LISTING_JSON_ROWS,
+    LISTING_CSV
+} listing_kind;
+
+/* From this outcome on, the rows of a CSV file are on consecutive lines. */
+typedef struct line_mark {
+    uint32_t outcome;
+    size_t line;
+} line_mark;
+
+/* Labelled outcomes, which go straight into the draft with codes in place of indices. */
+typedef struct listing {
+    listing_kind kind;
+    coder states, actions;
+    extra_columns extras;
+    buffer gym_states; /* uint32_t: the codes of a Gym table's keys */
+    buffer line_marks; /* line_mark */
+    bool has_lists, has_objects;
+    bool has_rewards, has_costs;
+    char key_of[COLUMN_COUNT][24]; /* as JSON objects spell them */
+} listing;
+
+typedef struct document {
+    reading job;
+    const char *const *operation_keys; /* further keys to accept, ending with NULL; may be NULL */
+    bool skim;                         /* find `operation` alone, and leave the body as it is */
+
+    json_t *members; /* all but the large parts, under their main names */
+    uint64_t keys_given;
+    table tables[TABLE_COUNT];
+    listing rows;
+    model_draft draft;
+} document;
+
+/* Accepts a top-level key once. `*key` gets its entry. */
+bool document_admit(document *request, span name, request_key *key);
+/* Takes `value`, which may be NULL after a failure. */
+bool document_set(document *request, const request_key *key, json_t *value);
+table *document_table(document *request, const request_key *key);
+
+/* Frees all but the members. */
+void document_free_model(document *request);
+void document_free(document *request);
+
+/* Reads a body of any type, compressed or not. The two headers may be NULL. Unless it skims, the
+ * body is of no use afterwards. */
+bool document_read(document *request, buffer *body, const char *content_type,
+                   const char *content_encoding);
+
+/* The readers that it chooses from. The body's data must not be NULL. */
+bool document_read_json(document *request, buffer *body);
+bool document_read_csv(document *request, buffer *body);
+bool document_read_npz(document *request, buffer *body);
+/* One option as text: JSON, or items with commas between them. A repeated one makes a list. */
+bool document_read_parameter(document *request, const char *name, const char *value);
+
+#endif

@@ -1,0 +1,125 @@
+#include "formats/keys.h"
+
+#include <stdio.h>
+
+#define OPTION(word)                                                                               \
+    { .name = (word), .meaning = (word), .role = KEY_OPTION }
+#define DETAIL(word)                                                                               \
+    { .name = (word), .meaning = (word), .role = KEY_MODEL_DETAIL }
+#define TABLE(word, main, kind, id)                                                                \
+    { .name = (word), .meaning = (main), .role = (kind), .table = (id) }
+
+static const request_key known_keys[] = {
+    TABLE("P", "P", KEY_NUMBERS, TABLE_P),
+    TABLE("transition_probabilities", "transition_probabilities", KEY_NUMBERS, TABLE_PROBABILITIES),
+    TABLE("Q", "transition_probabilities", KEY_NUMBERS, TABLE_PROBABILITIES),
+    TABLE("rewards", "rewards", KEY_NUMBERS, TABLE_REWARDS),
+    TABLE("R", "rewards", KEY_NUMBERS, TABLE_REWARDS),
+    TABLE("costs", "rewards", KEY_NUMBERS, TABLE_REWARDS),
+    TABLE("cost", "rewards", KEY_NUMBERS, TABLE_REWARDS),
+    TABLE("s_indices", "s_indices", KEY_INDICES, TABLE_S_INDICES),
+    TABLE("a_indices", "a_indices", KEY_INDICES, TABLE_A_INDICES),
+    TABLE("indptr", "indptr", KEY_INDICES, TABLE_INDPTR),
+    TABLE("indices", "indices", KEY_INDICES, TABLE_INDICES),
+    TABLE("data", "data", KEY_NUMBERS, TABLE_DATA),
+    {.name = "transitions", .meaning = "transitions", .role = KEY_ROWS},
+    DETAIL("grid"),
+    DETAIL("states"),
+    DETAIL("actions"),
+    DETAIL("possible_actions"),
+    DETAIL("terminal"),
+    DETAIL("layout"),
+    OPTION("gamma"),
+    {.name = "discount", .meaning = "gamma"},
+    {.name = "beta", .meaning = "gamma"},
+    OPTION("title"),
+    OPTION("description"),
+    OPTION("n_states"),
+    OPTION("n_actions"),
+    OPTION("model"),
+    OPTION("operation"),
+    OPTION("horizon"),
+    OPTION("final_values"),
+    OPTION("criterion"),
+    OPTION("objective"),
+    OPTION("algorithm"),
+    OPTION("tolerance"),
+    OPTION("max_iterations"),
+    OPTION("time_limit"),
+    OPTION("initial_values"),
+    OPTION("include"),
+    OPTION("track"),
+    OPTION("seed"),
+};
+
+enum {
+    N_KEYS = sizeof known_keys / sizeof *known_keys,
+    MOST_OPERATION_KEYS = 16
+};
+
+_Static_assert(N_KEYS <= 64, "a set of keys is 64 bits");
+
+bool key_find(span name, const char *const *more, request_key *key) {
+    for (int i = 0; i < N_KEYS; i++) {
+        if (span_is(name, known_keys[i].name)) {
+            *key = known_keys[i];
+            key->bit = (uint64_t)1 << i;
+            return true;
+        }
+    }
+    for (; more && *more; more++) {
+        if (span_is(name, *more)) {
+            *key = (request_key)OPTION(*more);
+            return true;
+        }
+    }
+    return false;
+}
+
+hint key_hint(span name, const char *const *more) {
+    /* What other tools call them, which no spelling check would find. */
+    static const char *const synonyms[][2] = {
+        {"epsilon", "tolerance"},
+        {"tol", "tolerance"},
+        {"theta", "tolerance"},
+        {"max_iter", "max_iterations"},
+        {"iterations", "max_iterations"},
+        {"n_iterations", "max_iterations"},
+        {"method", "algorithm"},
+        {"discount_factor", "gamma"},
+        {"terminal_states", "terminal"},
+        {"timeout", "time_limit"},
+        {"map", "grid"},
+    };
+    for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
+        if (span_is_any_case(name, synonyms[i][0]))
+            return hint_of(label_of_name(synonyms[i][1], strlen(synonyms[i][1])));
+    const char *names[N_KEYS + MOST_OPERATION_KEYS + 1] = {0};
+    for (int i = 0; i < N_KEYS; i++)
+        names[i] = known_keys[i].name;
+    for (int i = 0; more && more[i] && i < MOST_OPERATION_KEYS; i++)
+        names[N_KEYS + i] = more[i];
+    hint nearest = hint_among(name, names);
+    return *nearest.text ? nearest : (hint){"; remove it, or keep notes in \"description\""};
+}
+
+const char *key_as_given(uint64_t keys, const char *meaning) {
+    for (; keys; keys &= keys - 1)
+        if (strcmp(known_keys[__builtin_ctzll(keys)].meaning, meaning) == 0)
+            return known_keys[__builtin_ctzll(keys)].name;
+    return NULL;
+}
+
+const char *key_of_a_model(uint64_t keys) {
+    for (; keys; keys &= keys - 1)
+        if (known_keys[__builtin_ctzll(keys)].role != KEY_OPTION)
+            return known_keys[__builtin_ctzll(keys)].name;
+    return NULL;
+}
+
+void key_respell_pointer(uint64_t keys, mdpd_error *error) {
+    /* The tables know their own names, and the one other key with several is gamma. */
+    const char *name = key_as_given(keys, "gamma");
+    if (name && error->code == MDPD_INVALID && strcmp(error->pointer, "/gamma") == 0)
+        snprintf(error->pointer, sizeof error->pointer, "/%s", name);
+}

@@ -1,0 +1,47 @@
+/* The top-level keys of a request, with their other names. */
+#ifndef FORMATS_KEYS_H
+#define FORMATS_KEYS_H
+
+#include "formats/text.h"
+
+typedef enum key_role {
+    KEY_OPTION,
+    KEY_MODEL_DETAIL, /* a small part of the model */
+    KEY_NUMBERS,      /* from here on, the large parts */
+    KEY_INDICES,
+    KEY_ROWS
+} key_role;
+
+typedef enum table_id {
+    TABLE_PROBABILITIES,
+    TABLE_P,
+    TABLE_REWARDS,
+    TABLE_S_INDICES,
+    TABLE_A_INDICES,
+    TABLE_INDPTR,
+    TABLE_INDICES,
+    TABLE_DATA,
+    TABLE_COUNT
+} table_id;
+
+typedef struct request_key {
+    const char *name;
+    const char *meaning; /* its main name */
+    key_role role;
+    table_id table;
+    uint64_t bit; /* for a set of keys; 0 for an operation's own key */
+} request_key;
+
+/* `more` lists an operation's own keys and ends with NULL; it may be NULL. */
+bool key_find(span name, const char *const *more, request_key *key);
+hint key_hint(span name, const char *const *more);
+
+/* The name under which a set holds a key, or NULL. */
+const char *key_as_given(uint64_t keys, const char *meaning);
+/* The name of the first key in the set that is part of a model, or NULL. */
+const char *key_of_a_model(uint64_t keys);
+
+/* Makes the error's pointer start with the name that the caller used. */
+void key_respell_pointer(uint64_t keys, mdpd_error *error);
+
+#endif

@@ -1,0 +1,184 @@
+#include "formats/label_input.h"
+
+#include "base/limits.h"
+#include "base/memory.h"
+#include "formats/values.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <utf8proc.h>
+
+/* R writes 100000 as 1e+05, and NumPy writes 1 as 1.000e+00. "1e5" could be a name. */
+static bool is_whole_in_exponent_form(span text, int64_t *integer) {
+    double number;
+    if (!memchr(text.data, '+', text.length) || !text_to_number(text, &number) ||
+        !(fabs(number) < 0x1p53))
+        return false;
+    *integer = (int64_t)number;
+    return (double)*integer == number;
+}
+
+label label_of_text(span text) {
+    label name = label_of_name(text.data, text.length);
+    size_t start = span_starts_with(text, "-"), at = start;
+    int64_t integer = 0;
+    for (; at < text.length && is_digit(text.data[at]); at++) {
+        int digit = start ? '0' - text.data[at] : text.data[at] - '0';
+        if (__builtin_mul_overflow(integer, 10, &integer) ||
+            __builtin_add_overflow(integer, digit, &integer))
+            return name;
+    }
+    if (at == start || (at > start + 1 && text.data[start] == '0'))
+        return name;
+    if (span_starts_with(span_after(text, at), ".0"))
+        for (at++; at < text.length && text.data[at] == '0';)
+            at++;
+    return at == text.length || is_whole_in_exponent_form(text, &integer)
+               ? label_of_integer(integer)
+               : name;
+}
+
+/* Characters below U+0300 are already composed. */
+static bool may_need_composing(label item) {
+    for (size_t i = 0; item.name && i < item.length; i++)
+        if ((unsigned char)item.name[i] >= 0xCC)
+            return true;
+    return false;
+}
+
+/* Puts a name in Unicode's form NFC. The caller frees `*memory`. */
+static bool compose(label *item, utf8proc_uint8_t **memory) {
+    if (!may_need_composing(*item))
+        return true;
+    utf8proc_ssize_t length = utf8proc_map((const uint8_t *)item->name, item->length, memory,
+                                           UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+    if (length >= 0)
+        *item = label_of_name((const char *)*memory, length);
+    return length >= 0;
+}
+
+static bool is_too_long(label item) {
+    return item.name && item.length > LIMIT_LABEL_BYTES;
+}
+
+bool label_intern(labels *set, label item, uint32_t *index, mdpd_error *error) {
+    if (is_too_long(item))
+        return fail(error, MDPD_TOO_LARGE, "the label %s is longer than the limit of %d bytes",
+                    label_to_text(item).text, LIMIT_LABEL_BYTES);
+    utf8proc_uint8_t *memory = NULL;
+    *index = compose(&item, &memory) ? labels_add(set, item) : LABEL_MISSING;
+    free(memory);
+    return *index != LABEL_MISSING || fail_memory(error);
+}
+
+uint32_t label_search(label_space space, label item) {
+    utf8proc_uint8_t *memory = NULL;
+    uint32_t index = !is_too_long(item) && compose(&item, &memory)
+                         ? labels_find(space.set, space.count, item)
+                         : LABEL_MISSING;
+    free(memory);
+    return index;
+}
+
+bool label_of_value(const json_t *value, label *item) {
+    *item = json_is_string(value) ? label_of_text(value_span(value))
+                                  : label_of_integer(json_integer_value(value));
+    return json_is_string(value) || json_is_integer(value);
+}
+
+static bool find(label_space space, label item, const path *place, uint32_t *index,
+                 mdpd_error *error) {
+    if ((*index = label_search(space, item)) != LABEL_MISSING)
+        return true;
+    uint32_t meant = labels_nearest(space.set, item, NULL);
+    if (meant != LABEL_MISSING)
+        return fail_in(error, place, "there is no %s %s%s", space.noun, label_to_text(item).text,
+                       hint_of(labels_at(space.set, meant)).text);
+    if (space.count == 0)
+        return fail_in(error, place, "the model has no %ss", space.noun);
+    return fail_in(error, place, "there is no %s %s; the %ss run from %s to %s", space.noun,
+                   label_to_text(item).text, space.noun,
+                   label_to_text(labels_at(space.set, 0)).text,
+                   label_to_text(labels_at(space.set, space.count - 1)).text);
+}
+
+bool read_label(label_space space, const json_t *value, const path *place, uint32_t *index,
+                mdpd_error *error) {
+    label item;
+    if (!label_of_value(value, &item))
+        return refuse_value(value, place, "a name or an integer", error);
+    return find(space, item, place, index, error);
+}
+
+bool read_label_list(const json_t *list, const path *place, labels **set, mdpd_error *error) {
+    if (!(*set = labels_new()))
+        return fail_memory(error);
+    for (size_t i = 0; i < list_size(list); i++) {
+        label item;
+        uint32_t index;
+        if (!label_of_value(list_at(list, i), &item))
+            return refuse_value(list_at(list, i), PATH_INDEX(place, i), "a name or an integer",
+                                error);
+        if (!label_intern(*set, item, &index, error))
+            return false;
+        if (index != i)
+            return fail_in(error, PATH_INDEX(place, i), "the label %s is given twice",
+                           label_to_text(item).text);
+    }
+    return true;
+}
+
+static bool read_keyed(label_space space, const json_t *object, const path *place, bool *seen,
+                       item_reader *each, void *context, mdpd_error *error) {
+    json_t *members = (json_t *)object; /* jansson has no iterator over a constant object */
+    for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at)) {
+        span key = {json_object_iter_key(at), json_object_iter_key_len(at)};
+        uint32_t index;
+        if (!find(space, label_of_text(key), PATH_KEY(place, key), &index, error))
+            return false;
+        if (seen[index])
+            return fail_in(error, PATH_KEY(place, key), "%s %s is given twice", space.noun,
+                           label_to_text(labels_at(space.set, index)).text);
+        seen[index] = true;
+        if (!each(context, index, json_object_iter_value(at), PATH_KEY(place, key), error))
+            return false;
+    }
+    return true;
+}
+
+bool read_by_label(label_space space, const json_t *value, const path *place, item_reader *each,
+                   void *context, mdpd_error *error) {
+    if (json_is_object(value)) {
+        /* The inputs of one state, such as a distribution over actions, should not allocate. */
+        bool few[256] = {0}, *seen = space.count <= sizeof few ? few : mem_zalloc(space.count, 1);
+        bool ok =
+            seen ? read_keyed(space, value, place, seen, each, context, error) : fail_memory(error);
+        mem_free(seen == few ? NULL : seen);
+        return ok;
+    }
+    if (list_size(value) != space.count)
+        return fail_in(error, place,
+                       "%s has %zu entries, but the model has %u %ss; give one for each, or an "
+                       "object keyed by %s",
+                       place_name(place).text, list_size(value), space.count, space.noun,
+                       space.noun);
+    for (uint32_t i = 0; i < space.count; i++)
+        if (!each(context, i, list_at(value, i), PATH_INDEX(place, i), error))
+            return false;
+    return true;
+}
+
+static bool store_number(void *numbers, uint32_t index, const json_t *item, const path *place,
+                         mdpd_error *error) {
+    return read_number(item, place, -LIMIT_VALUE, LIMIT_VALUE, (double *)numbers + index, error);
+}
+
+double *read_numbers_by_label(label_space space, const json_t *value, const path *place,
+                              mdpd_error *error) {
+    double *numbers = mem_new_zero(double, space.count);
+    if (numbers ? read_by_label(space, value, place, store_number, numbers, error)
+                : fail_memory(error))
+        return numbers;
+    mem_free(numbers);
+    return NULL;
+}

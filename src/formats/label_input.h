@@ -1,0 +1,54 @@
+/* States and actions as callers write them: in options, in lists of names and in per-state inputs.
+ * 12, 12.0 and "12" are one label, and so are the two Unicode spellings of an accent. */
+#ifndef FORMATS_LABEL_INPUT_H
+#define FORMATS_LABEL_INPUT_H
+
+#include "formats/pointer.h"
+#include "model/model.h"
+
+#include <jansson.h>
+
+/* The states, or the actions, of a model. */
+typedef struct label_space {
+    const labels *set;
+    uint32_t count;
+    const char *noun;
+} label_space;
+
+static inline label_space states_of(const mdpd_model *model) {
+    return (label_space){model->state_labels, model->n_states, "state"};
+}
+
+static inline label_space actions_of(const mdpd_model *model) {
+    return (label_space){model->action_labels, model->n_actions, "action"};
+}
+
+/* An integer, if the text spells one in a usual way; "007" stays a name. Else the text itself. */
+label label_of_text(span text);
+/* Adds the one spelling of the label. */
+bool label_intern(labels *set, label item, uint32_t *index, mdpd_error *error);
+/* LABEL_MISSING if the label is not there in any spelling. */
+uint32_t label_search(label_space space, label item);
+/* False for anything but an integer or a string. The label borrows from the value. */
+bool label_of_value(const json_t *value, label *item);
+
+/* The index of the state or action that `value` names. */
+bool read_label(label_space space, const json_t *value, const path *place, uint32_t *index,
+                mdpd_error *error);
+
+/* A list of distinct labels, as a new set. `*set` must be freed even on failure. */
+bool read_label_list(const json_t *list, const path *place, labels **set, mdpd_error *error);
+
+typedef bool item_reader(void *context, uint32_t index, const json_t *item, const path *place,
+                         mdpd_error *error);
+
+/* Calls `each` for the items of a list that has one for every label, or of an object keyed by
+ * label, which may leave some out. */
+bool read_by_label(label_space space, const json_t *value, const path *place, item_reader *each,
+                   void *context, mdpd_error *error);
+
+/* A finite number for each label, 0 where one is left out. The caller frees the result. */
+double *read_numbers_by_label(label_space space, const json_t *value, const path *place,
+                              mdpd_error *error);
+
+#endif

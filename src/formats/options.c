@@ -1,0 +1,207 @@
+#include "formats/options.h"
+
+#include "base/memory.h"
+#include "formats/json_body.h"
+#include "formats/label_input.h"
+#include "formats/values.h"
+
+#include <math.h>
+
+/* The value and the place of a top-level key. */
+#define OPTION(key) member(members, key), PATH(key)
+
+bool read_objective(const json_t *members, bool has_costs, bool *minimize, mdpd_error *error) {
+    int choice = has_costs;
+    if (!read_choice(OPTION("objective"), (const char *[]){"maximize", "minimize"}, 2, &choice,
+                     error))
+        return false;
+    *minimize = choice;
+    return choice || !has_costs ||
+           fail_at(error, "/objective",
+                   "costs are minimized; to maximize these numbers, call them rewards");
+}
+
+static bool check_criterion(const json_t *members, mdpd_criterion criterion, double gamma,
+                            mdpd_error *error) {
+    const char *name = mdpd_criterion_names[criterion];
+    if (criterion == MDPD_FINITE_HORIZON && !member(members, "horizon"))
+        return fail_at(error, "/horizon", "finite_horizon needs \"horizon\", the number of stages");
+    if (criterion != MDPD_FINITE_HORIZON && member(members, "horizon"))
+        return fail_at(error, "/horizon", "the criterion \"%s\" has no horizon; leave one out",
+                       name);
+    if (criterion != MDPD_FINITE_HORIZON && member(members, "final_values"))
+        return fail_at(error, "/final_values", "final_values need a \"horizon\" to come after");
+    if (!isnan(gamma) && (criterion == MDPD_AVERAGE || (criterion == MDPD_TOTAL && gamma != 1)))
+        return fail_at(error, "/gamma", "the criterion \"%s\" has no discount; leave gamma out",
+                       name);
+    return true;
+}
+
+static bool read_criterion(const json_t *members, bool gamma_is_optional, mdpd_options *solver,
+                           mdpd_error *error) {
+    uint64_t horizon = 0;
+    solver->gamma = NAN;
+    if (!read_number(OPTION("gamma"), 0, 1, &solver->gamma, error) ||
+        !read_count(OPTION("horizon"), 1, LIMIT_HORIZON, &horizon, error))
+        return false;
+    int criterion = horizon              ? MDPD_FINITE_HORIZON
+                    : solver->gamma == 1 ? MDPD_TOTAL
+                                         : MDPD_DISCOUNTED;
+    if (!read_choice(OPTION("criterion"), mdpd_criterion_names, MDPD_CRITERION_COUNT, &criterion,
+                     error) ||
+        !check_criterion(members, criterion, solver->gamma, error))
+        return false;
+    solver->criterion = criterion;
+    solver->horizon = horizon;
+    if (isnan(solver->gamma) && criterion != MDPD_DISCOUNTED)
+        solver->gamma = 1;
+    return !isnan(solver->gamma) || gamma_is_optional ||
+           fail_at(error, "/gamma",
+                   "gamma is missing; give a discount from 0 to 1 in the body or as ?gamma=0.9, or "
+                   "a \"horizon\", or the criterion \"average\"");
+}
+
+static bool read_include(const json_t *list, const path *place, mdpd_options *solver,
+                         mdpd_error *error) {
+    static const char *const names[] = {"q_values", "optimal_actions", "values_by_stage"};
+    bool *wanted[] = {&solver->q_values, &solver->optimal_actions, &solver->values_by_stage};
+    for (size_t i = 0; i < list_size(list); i++) {
+        int part = 0;
+        if (!read_choice(list_at(list, i), json_is_array(list) ? PATH_INDEX(place, i) : place,
+                         names, 3, &part, error))
+            return false;
+        *wanted[part] = true;
+    }
+    solver->q_values |= solver->algorithm == MDPD_Q_ITERATION;
+    return !solver->values_by_stage || solver->criterion == MDPD_FINITE_HORIZON ||
+           fail_in(error, place, "values_by_stage needs a \"horizon\"");
+}
+
+static bool read_scalars(const json_t *members, mdpd_options *solver, mdpd_error *error) {
+    int algorithm = MDPD_AUTO;
+    bool ok = read_choice(OPTION("algorithm"), mdpd_algorithm_names, MDPD_ALGORITHM_COUNT,
+                          &algorithm, error) &&
+              read_number(OPTION("tolerance"), 0, LIMIT_VALUE, &solver->tolerance, error) &&
+              read_count(OPTION("max_iterations"), 1, UINT64_MAX, &solver->max_iterations, error) &&
+              read_number(OPTION("time_limit"), 0, INFINITY, &solver->time_limit, error) &&
+              read_count(OPTION("seed"), 0, UINT64_MAX, &solver->seed, error);
+    solver->algorithm = algorithm;
+    return ok && read_include(OPTION("include"), solver, error);
+}
+
+static bool check_count(const json_t *value, const path *place, label_space space,
+                        mdpd_error *error) {
+    uint64_t stated = space.count;
+    return read_count(value, place, 0, UINT64_MAX, &stated, error) &&
+           (stated == space.count || fail_in(error, place, "n_%ss is %zu, but the model has %u %ss",
+                                             space.noun, (size_t)stated, space.count, space.noun));
+}
+
+static bool read_track(const json_t *list, const path *place, const mdpd_model *model,
+                       solve_options *options, mdpd_error *error) {
+    size_t count = list ? list_size(list) : 1;
+    if (count > LIMIT_TRACKED_STATES) {
+        error_set(error, MDPD_TOO_LARGE, "/track", "track lists %zu states, past the limit of %u",
+                  count, LIMIT_TRACKED_STATES);
+        return false;
+    }
+    if (!(options->solver.track = options->track = mem_new_zero(uint32_t, count)))
+        return fail_memory(error);
+    options->solver.n_track = count;
+    for (size_t i = 0; i < list_size(list); i++)
+        if (!read_label(states_of(model), list_at(list, i), PATH_INDEX(place, i),
+                        &options->track[i], error))
+            return false;
+    return true;
+}
+
+static bool read_values(const json_t *value, const path *place, const mdpd_model *model,
+                        double **numbers, mdpd_error *error) {
+    return !value || (*numbers = read_numbers_by_label(states_of(model), value, place, error));
+}
+
+static bool read_by_state(const json_t *members, const mdpd_model *model, solve_options *options,
+                          mdpd_error *error) {
+    bool ok = check_count(OPTION("n_states"), states_of(model), error) &&
+              check_count(OPTION("n_actions"), actions_of(model), error) &&
+              read_track(OPTION("track"), model, options, error) &&
+              read_values(OPTION("final_values"), model, &options->final_values, error) &&
+              (options_warm_start_id(members) ||
+               read_values(OPTION("initial_values"), model, &options->initial_values, error));
+    options->solver.final_values = options->final_values;
+    options->solver.initial_values = options->initial_values;
+    return ok;
+}
+
+bool options_read(const json_t *members, const mdpd_model *model, bool has_costs,
+                  bool gamma_is_optional, solve_options *options, mdpd_error *error) {
+    *options = (solve_options){.solver = mdpd_default_options(1)};
+    return read_criterion(members, gamma_is_optional, &options->solver, error) &&
+           read_objective(members, has_costs, &options->solver.minimize, error) &&
+           read_scalars(members, &options->solver, error) &&
+           (!model || read_by_state(members, model, options, error));
+}
+
+void options_free(solve_options *options) {
+    mem_free(options->initial_values);
+    mem_free(options->final_values);
+    mem_free(options->track);
+    *options = (solve_options){0};
+}
+
+const char *options_warm_start_id(const json_t *members) {
+    /* In a query string, the values of a model with one state are a string too, but a short one. */
+    const json_t *value = member(members, "initial_values");
+    double number;
+    bool is_number = json_is_string(value) && json_string_length(value) < 20 &&
+                     text_to_number(value_span(value), &number);
+    return is_number ? NULL : json_string_value(value);
+}
+
+bool options_warm_start(solve_options *options, buffer *answer, uint32_t n_states, reading *job) {
+    json_reader json;
+    token item;
+    table values = {.key = "initial_values"};
+    bool ok = json_open(&json, job, answer, &item);
+    while (ok && !values.rank && json_next(&json, &item))
+        ok = span_is(item.key, "values") ? json_read_table(&json, &item, &values)
+                                         : json_skip(&json, &item);
+    json_close(&json);
+    ok = ok && !json.failed &&
+         ((values.rank == 1 && values.shape[0] == n_states) ||
+          fail_at(job->error, "/initial_values",
+                  "that job's answer has %u values, but this model has %u states", values.shape[0],
+                  n_states));
+    options->solver.initial_values = options->initial_values = take_column(&values.value);
+    for (uint32_t state = 0; ok && state < n_states; state++)
+        if (!(fabs(options->initial_values[state]) <= LIMIT_VALUE))
+            options->initial_values[state] = 0;
+    table_free(&values);
+    return ok;
+}
+
+static bool names_criterion(const json_t *value, mdpd_criterion criterion) {
+    return json_is_string(value) &&
+           span_is_any_case(value_span(value), mdpd_criterion_names[criterion]);
+}
+
+json_t *options_overlay(const json_t *lower, const json_t *upper) {
+    if (!lower != !upper)
+        return json_incref((json_t *)(lower ? lower : upper));
+    json_t *both = lower ? json_copy((json_t *)lower) : json_object();
+    if (!both || !upper)
+        return both;
+    const json_t *criterion = member(upper, "criterion");
+    if (member(upper, "gamma") || member(upper, "horizon"))
+        json_object_del(both, "criterion");
+    if (names_criterion(criterion, MDPD_AVERAGE) || names_criterion(criterion, MDPD_TOTAL))
+        json_object_del(both, "gamma");
+    if (criterion && !names_criterion(criterion, MDPD_FINITE_HORIZON)) {
+        json_object_del(both, "horizon");
+        json_object_del(both, "final_values");
+    }
+    if (json_object_update(both, (json_t *)upper) == 0)
+        return both;
+    json_decref(both);
+    return NULL;
+}

@@ -1,0 +1,2 @@
+BUILD_PACKAGES += libfast-float-dev libisal-dev
+LINK_LIBRARIES += -lisal
