@@ -14,7 +14,7 @@ def run() -> None:
     )
     contest(
         "Families from other fields",
-        plain(fields.FAMILIES),
+        plain([fields.recipe], patient=True) + plain(fields.FAMILIES[1:]),
         Bar("QuantEcon"),
         Bar(FASTEST, mean=5, each=2),
     )
