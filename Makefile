@@ -13,10 +13,10 @@ endif
 
 INSTALL_PACKAGES := .ci/install-packages
 BUILD_PACKAGES := gcc g++ libc6-dev pkg-config libmicrohttpd-dev libjansson-dev libsimdjson-dev \
-	zlib1g-dev libzip-dev libcsv-dev libutf8proc-dev libsqlite3-dev libpq-dev libjs-chart.js
+	libzip-dev libutf8proc-dev libsqlite3-dev libpq-dev libjs-chart.js
 TEST_PACKAGES := libcriterion-dev libcurl4-openssl-dev curl python3 python3-venv
 LINT_PACKAGES := clang-format clang-tidy
-LIBRARIES := libmicrohttpd jansson simdjson zlib libzip libutf8proc sqlite3 libpq
+LIBRARIES := libmicrohttpd jansson simdjson libzip libutf8proc sqlite3 libpq
 
 # ---- Flags. VARIANT=asan or tsan builds the same targets in a folder of their own.
 
@@ -34,7 +34,7 @@ PREPROCESS := -Iinclude -Isrc -D_GNU_SOURCE -DMDPD_VERSION='"$(VERSION)"' $(CPPF
 # compiler may not fuse a multiply with an add.
 CODEGEN := -pthread -fPIC -fno-semantic-interposition -ffp-contract=off -fno-math-errno \
 	$(SANITIZE_$(VARIANT))
-LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lcsv -lm
+LINK_LIBRARIES = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
 
 # ---- The library (no HTTP or JSON) and the program.
 

@@ -16,6 +16,94 @@
 /* Values stay this far below overflow, so that their sums and differences are finite too. */
 #define LIMIT_VALUE 1e290
 
+/* ---- The server. */
+
+/* Of the container's or the machine's memory; the rest is for the kernel's buffers and caches. */
+#define DEFAULT_MEMORY_SHARE 0.8
+
+/* Of --memory, this much and a share are set aside for code, stacks, connections and the database
+ * drivers, which the budget does not see. */
+#define LIMIT_MEMORY_SET_ASIDE ((size_t)16 << 20)
+#define LIMIT_MEMORY_SET_ASIDE_SHARE (1.0 / 32)
+#define LIMIT_LEAST_MEMORY ((size_t)32 << 20)
+
+/* Shares of the budget. Reading a body takes at least twice its size again; bodies together must
+ * leave room to read one of them; and idle stored models give way to requests that need the room.
+ */
+#define LIMIT_BODY_SHARE (1.0 / 3)
+#define LIMIT_ALL_BODIES_SHARE (1.0 / 2)
+#define LIMIT_CACHED_MODELS_SHARE (1.0 / 2)
+
+/* The cache is searched from end to end. */
+#define LIMIT_CACHED_MODELS 256u
+
+/* Requests that may wait for a worker: a burst of small ones drains in well under a second. */
+#define DEFAULT_QUEUE 512u
+
+/* A request up to this size is tried for this much processor time while the workers are held up.
+ * Such a body is read in a third of that time. */
+#define LIMIT_TRIAL_BYTES ((size_t)4 << 20)
+#define LIMIT_TRIAL_SECONDS 0.05
+
+/* Full queues and event streams, which may take half, still leave room for probes. It is lowered to
+ * fit the limit on open files and the memory set aside. */
+#define DEFAULT_MAX_CONNECTIONS 4096u
+
+/* For a request's line and headers, and then each read of its body. libmicrohttpd clears it between
+ * requests, so more would slow small ones. */
+#define LIMIT_CONNECTION_MEMORY ((size_t)32 << 10)
+
+/* Seconds in which a client must send its headers, and over which a body or an answer must move at
+ * LIMIT_LEAST_RATE bytes a second, which a dial-up modem manages. */
+#define DEFAULT_CLIENT_TIMEOUT 20.0
+#define LIMIT_LEAST_RATE 4096
+
+/* Seconds for which the rest of a refused body is read and dropped, so that its sender can finish
+ * and read the refusal. */
+#define LIMIT_DISCARD_SECONDS 30.0
+
+/* Seconds that requests get to finish on SIGTERM: within Kubernetes' 30. Jobs get less, since they
+ * run again elsewhere or later. */
+#define DEFAULT_DRAIN_TIMEOUT 25.0
+#define LIMIT_JOB_DRAIN_SECONDS 3.0
+
+/* ---- Jobs and the store. */
+
+/* The queue is counted every second, which takes milliseconds at this length. */
+#define DEFAULT_MAX_JOBS 10000u
+
+/* Stored models and the bodies of unfinished jobs, which are never dropped: 25 of the largest. */
+#define DEFAULT_MAX_STORED ((size_t)50 << 30)
+
+/* Finished jobs go, oldest first, after a week or to stay within five of the largest answers. */
+#define DEFAULT_KEEP_FOR (7 * 24 * 3600.0)
+#define DEFAULT_KEEP_BYTES ((size_t)10 << 30)
+
+/* Seconds. With the time to notice, a dead replica's jobs run again within 15. */
+#define DEFAULT_LEASE 10.0
+
+/* One or two deaths of the server may be bad luck. */
+#define LIMIT_JOB_ATTEMPTS 3
+
+/* Answers held in memory while the store is full or away, before no more jobs are started. */
+#define LIMIT_UNSTORED_OUTCOMES 4u
+
+/* Free disk that new jobs and models may not use, kept for answers and deletions. */
+#define LIMIT_DISK_RESERVE ((size_t)64 << 20)
+
+/* With one more that listens, eight replicas fit in PostgreSQL's default of 100. */
+#define LIMIT_DATABASE_CONNECTIONS 10u
+
+/* No statement moves more than a mebibyte, so one that takes this many seconds has stalled. */
+#define LIMIT_DATABASE_SECONDS 10.0
+
+/* Entries in a page of a list. */
+#define LIMIT_PAGE_USUAL 50
+#define LIMIT_PAGE 1000
+
+/* Bytes: room for a UUID or a hash with any prefix. */
+#define LIMIT_IDEMPOTENCY_KEY 255u
+
 /* ---- Requests. */
 
 /* Ample for 100 million transitions as npz, and within what the JSON parser can index. It is

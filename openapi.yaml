@@ -1,0 +1,1147 @@
+openapi: 3.1.0
+info:
+  title: mdpd
+  version: 0.1.0
+  summary: Solves Markov decision processes, and proves each answer.
+  description: |
+    POST a model with its options, and get back values, a policy and an `error_bound`.
+    In every state, `values` is within that bound of the true optimal value, and of what following
+    `policy` really earns. The bound covers rounding, and holds when a run stops early.
+
+    A request is one flat JSON object: one model form plus options. A model may also come as CSV
+    rows or a NumPy npz file, with its options in the query string. Any option may be given in the
+    query string, which wins over the body. `Content-Encoding: gzip` works on every body.
+
+    Errors are RFC 9457 problem documents. Every reply has an `X-Request-Id`.
+servers:
+  - url: /
+security:
+  - bearer: []
+  - {}
+tags:
+  - name: Operations
+    description: Send a request and wait for its answer. If the client leaves, the work stops.
+  - name: Jobs
+    description: The same operations, kept on disk, to be watched, cancelled and fetched later.
+  - name: Models
+    description: Upload a model once, then name it as `model` in any request.
+  - name: Service
+    description: The dashboard, examples, this description, probes and metrics.
+
+paths:
+  /solve:
+    post:
+      tags: [Operations]
+      operationId: solve
+      summary: Find the optimal values and policy
+      parameters: &query
+        - $ref: "#/components/parameters/gamma"
+        - $ref: "#/components/parameters/horizon"
+        - $ref: "#/components/parameters/criterion"
+        - $ref: "#/components/parameters/objective"
+        - $ref: "#/components/parameters/algorithm"
+        - $ref: "#/components/parameters/tolerance"
+        - $ref: "#/components/parameters/max_iterations"
+        - $ref: "#/components/parameters/time_limit"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SolveRequest"}
+            example:
+              transitions:
+                - {state: low, action: wait, next: low, probability: 1, reward: 0}
+                - {state: low, action: charge, next: high, probability: 1, reward: -1}
+                - {state: high, action: work, next: high, probability: 0.7, reward: 2}
+                - {state: high, action: work, next: low, probability: 0.3, reward: 2}
+              gamma: 0.9
+          text/csv: &csv
+            schema: {$ref: "#/components/schemas/CsvRows"}
+          application/x-npz: &npz
+            schema: {$ref: "#/components/schemas/Npz"}
+      responses:
+        "200":
+          description: The answer, also when the run stopped early. It is gzipped if it is large and the client accepts that.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Answer"}
+            text/csv: &table
+              schema: {$ref: "#/components/schemas/CsvAnswer"}
+        "400": &400 {$ref: "#/components/responses/Malformed"}
+        "401": &401 {$ref: "#/components/responses/Unauthorized"}
+        "403": &403 {$ref: "#/components/responses/Forbidden"}
+        "404": &404 {$ref: "#/components/responses/NotFound"}
+        "409": &409 {$ref: "#/components/responses/Conflict"}
+        "413": &413 {$ref: "#/components/responses/TooLarge"}
+        "415": &415 {$ref: "#/components/responses/Unsupported"}
+        "422": &422 {$ref: "#/components/responses/Invalid"}
+        "503": &503 {$ref: "#/components/responses/Busy"}
+
+  /validate:
+    post:
+      tags: [Operations]
+      operationId: validate
+      summary: Read and check a model without solving it
+      requestBody: &model-body
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SolveRequest"}
+            example: {grid: {map: [SFFF, FHFH, FFFH, HFFG]}}
+          text/csv: *csv
+          application/x-npz: *npz
+      responses:
+        "200":
+          description: The model is valid.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ModelSummary"}
+        "400": *400
+        "401": *401
+        "403": *403
+        "404": *404
+        "409": *409
+        "413": *413
+        "415": *415
+        "422": *422
+        "503": *503
+
+  /evaluate:
+    post:
+      tags: [Operations]
+      operationId: evaluate
+      summary: Find what a given policy earns, and its regret
+      parameters: *query
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/EvaluateRequest"}
+            example: {grid: {map: [SF, FG]}, gamma: 0.9, policy: [2, 1, 2, 0]}
+          text/csv: *csv
+          application/x-npz: *npz
+      responses:
+        "200":
+          description: The policy's values, within `error_bound`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Evaluation"}
+            text/csv: *table
+        "400": *400
+        "401": *401
+        "403": *403
+        "404": *404
+        "409": *409
+        "413": *413
+        "415": *415
+        "422": *422
+        "503": *503
+
+  /simulate:
+    post:
+      tags: [Operations]
+      operationId: simulate
+      summary: Run seeded episodes, and describe their returns
+      parameters: *query
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SimulateRequest"}
+            example: {grid: {map: [SF, FG]}, gamma: 0.9, start: 0, episodes: 1000, steps: 100, seed: 1}
+          text/csv: *csv
+          application/x-npz: *npz
+      responses:
+        "200":
+          description: The distribution of the discounted return.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Simulation"}
+        "400": *400
+        "401": *401
+        "403": *403
+        "404": *404
+        "409": *409
+        "413": *413
+        "415": *415
+        "422": *422
+        "503": *503
+
+  /sweep:
+    post:
+      tags: [Operations]
+      operationId: sweep
+      summary: Solve at several gammas, and find where the policy changes
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/SweepRequest"}
+            example: {grid: {map: [SFFF, FHFH, FFFH, HFFG]}, gammas: [0.8, 0.9, 0.99]}
+          text/csv: *csv
+          application/x-npz: *npz
+      responses:
+        "200":
+          description: An answer for each gamma.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Sweep"}
+        "400": *400
+        "401": *401
+        "403": *403
+        "404": *404
+        "409": *409
+        "413": *413
+        "415": *415
+        "422": *422
+        "503": *503
+
+  /jobs:
+    post:
+      tags: [Jobs]
+      operationId: submitJob
+      summary: Queue an operation as a job
+      description: |
+        Takes what `/solve` takes, or with `operation` what that operation takes. The model is read
+        when the job runs, so an invalid one makes a `failed` job. `Accept: text/csv` here makes the
+        job's result a table.
+      parameters:
+        - name: Idempotency-Key
+          in: header
+          description: Sending the same request again under the same key gives the same job. Another request under it gets 409.
+          schema: {type: string, minLength: 1, maxLength: 255}
+        - name: operation
+          in: query
+          schema: {$ref: "#/components/schemas/Operation"}
+        - $ref: "#/components/parameters/gamma"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/JobRequest"}
+            example: {grid: {map: [SFFF, FHFH, FFFH, HFFG]}, gamma: 0.99}
+          text/csv: *csv
+          application/x-npz: *npz
+      responses:
+        "202":
+          description: The job is on disk.
+          headers: &location
+            Location:
+              required: true
+              schema: {type: string}
+          content: &job
+            application/json:
+              schema: {$ref: "#/components/schemas/Job"}
+          links:
+            get: {operationId: getJob, parameters: &same-id {id: "$response.body#/id"}}
+            result: {operationId: getJobResult, parameters: *same-id}
+            cancel: {operationId: cancelJob, parameters: *same-id}
+            delete: {operationId: deleteJob, parameters: *same-id}
+        "400": *400
+        "401": *401
+        "403": *403
+        "409": *409
+        "413": *413
+        "415": *415
+        "422": *422
+        "503": *503
+    get:
+      tags: [Jobs]
+      operationId: listJobs
+      summary: List jobs, newest first
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/before"
+        - name: state
+          in: query
+          schema: {$ref: "#/components/schemas/JobState"}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [jobs, next]
+                properties:
+                  jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
+                  next: {$ref: "#/components/schemas/NextPage"}
+        "401": *401
+        "403": *403
+        "422": *422
+        "503": *503
+
+  /jobs/{id}:
+    parameters: &id
+      - $ref: "#/components/parameters/id"
+    get:
+      tags: [Jobs]
+      operationId: getJob
+      summary: A job's state and latest progress
+      responses:
+        "200": {description: The job., content: *job}
+        "401": *401
+        "403": *403
+        "404": *404
+        "503": *503
+    delete:
+      tags: [Jobs]
+      operationId: deleteJob
+      summary: Stop a job and forget it
+      responses:
+        "204": {description: It is gone.}
+        "401": *401
+        "403": *403
+        "404": *404
+        "503": *503
+
+  /jobs/{id}/result:
+    parameters: *id
+    get:
+      tags: [Jobs]
+      operationId: getJobResult
+      summary: A job's answer
+      description: 409 until there is one. A failed job gives the refusal that its operation would have given, with that status.
+      responses:
+        "200":
+          description: What its operation answers.
+          content:
+            application/json:
+              schema:
+                anyOf:
+                  - $ref: "#/components/schemas/Answer"
+                  - $ref: "#/components/schemas/ModelSummary"
+                  - $ref: "#/components/schemas/Evaluation"
+                  - $ref: "#/components/schemas/Simulation"
+                  - $ref: "#/components/schemas/Sweep"
+            text/csv: *table
+        "400": *400
+        "401": *401
+        "403": *403
+        "404": *404
+        "409": *409
+        "413": *413
+        "415": *415
+        "422": *422
+        "500":
+          description: The server died on each of three attempts at this job.
+          content: &problem
+            application/problem+json:
+              schema: {$ref: "#/components/schemas/Problem"}
+        "503": *503
+
+  /jobs/{id}/events:
+    parameters: *id
+    get:
+      tags: [Jobs]
+      operationId: watchJob
+      summary: Follow a job as server-sent events
+      description: |
+        Up to ten `progress` events a second, whose data is a `Progress`; a comment every five
+        seconds; then one `end`, whose data is the `Job`, or `{"id": ..., "state": "deleted"}`.
+        A finished job replays its last `progress` and its `end`. A stream that closes without an
+        `end` should be opened again, as `EventSource` does.
+      parameters:
+        - name: key
+          in: query
+          description: Stands in for the token, for this stream alone. The job's `events_url` has it.
+          schema: {type: string}
+        - name: Last-Event-ID
+          in: header
+          description: Resume after this event.
+          schema: {type: string}
+      responses:
+        "200":
+          description: The stream.
+          content:
+            text/event-stream:
+              schema: {}
+        "204": {description: The client has already seen the `end`.}
+        "401": *401
+        "403": *403
+        "404": *404
+        "503": *503
+
+  /jobs/{id}/cancel:
+    parameters: *id
+    post:
+      tags: [Jobs]
+      operationId: cancelJob
+      summary: Stop a job, and keep its best answer so far
+      description: It waits up to half a second for the job to stop. A job that has finished stays as it is.
+      responses:
+        "200": {description: The job., content: *job}
+        "401": *401
+        "403": *403
+        "404": *404
+        "413": *413
+        "503": *503
+
+  /models:
+    post:
+      tags: [Models]
+      operationId: storeModel
+      summary: Store a model
+      description: Options that come with it become the defaults of the requests that name it.
+      requestBody: *model-body
+      responses:
+        "201":
+          description: The model is valid, and on disk.
+          headers: *location
+          content: &stored-model
+            application/json:
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/StoredModel"
+                  - $ref: "#/components/schemas/ModelSummary"
+          links:
+            get: {operationId: getModel, parameters: *same-id}
+            delete: {operationId: deleteModel, parameters: *same-id}
+        "400": *400
+        "401": *401
+        "403": *403
+        "404": *404
+        "413": *413
+        "415": *415
+        "422": *422
+        "503": *503
+    get:
+      tags: [Models]
+      operationId: listModels
+      summary: List stored models, newest first
+      parameters:
+        - $ref: "#/components/parameters/limit"
+        - $ref: "#/components/parameters/before"
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [models, next]
+                properties:
+                  models: {type: array, items: {$ref: "#/components/schemas/StoredModel"}}
+                  next: {$ref: "#/components/schemas/NextPage"}
+        "401": *401
+        "403": *403
+        "422": *422
+        "503": *503
+
+  /models/{id}:
+    parameters: *id
+    get:
+      tags: [Models]
+      operationId: getModel
+      summary: A stored model's size and labels
+      responses:
+        "200": {description: The model's summary., content: *stored-model}
+        "401": *401
+        "403": *403
+        "404": *404
+        "503": *503
+    delete:
+      tags: [Models]
+      operationId: deleteModel
+      summary: Delete a stored model
+      description: Solves that are using it go on. Queued jobs that name it will fail.
+      responses:
+        "204": {description: It is gone.}
+        "401": *401
+        "403": *403
+        "404": *404
+        "503": *503
+
+  /:
+    get:
+      tags: [Service]
+      operationId: dashboard
+      summary: The dashboard
+      security: []
+      responses:
+        "200":
+          description: Its page, which loads the rest from `/web/`.
+          content:
+            text/html:
+              schema: {type: string}
+        "403": *403
+
+  /examples:
+    get:
+      tags: [Service]
+      operationId: listExamples
+      summary: List the ready-made requests
+      security: []
+      responses:
+        "200":
+          description: Every example.
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+                  required: [name, title, description, url]
+                  properties:
+                    name: {type: string}
+                    title: {type: string}
+                    description: {type: string}
+                    url: {type: string}
+        "403": *403
+        "503": *503
+
+  /examples/{name}:
+    get:
+      tags: [Service]
+      operationId: getExample
+      summary: A ready-made request for `/solve`
+      security: []
+      parameters:
+        - {name: name, in: path, required: true, schema: {type: string}, example: frozenlake}
+      responses:
+        "200":
+          description: The request.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SolveRequest"}
+        "403": *403
+        "404": *404
+
+  /openapi.yaml:
+    get:
+      tags: [Service]
+      operationId: describeAsYaml
+      summary: This description
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content:
+            application/yaml:
+              schema: {}
+        "403": *403
+
+  /openapi.json:
+    get:
+      tags: [Service]
+      operationId: describeAsJson
+      summary: This description, as JSON
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content:
+            application/json:
+              schema: {type: object}
+        "403": *403
+
+  /healthz:
+    get:
+      tags: [Service]
+      operationId: health
+      summary: Whether the process is alive
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, version]
+                properties:
+                  status: {const: ok}
+                  version: {type: string}
+        "403": *403
+
+  /readyz:
+    get:
+      tags: [Service]
+      operationId: readiness
+      summary: Whether it takes new work
+      description: It stays ready while its store is away, since it still solves. It gives 503 while it drains.
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, store]
+                properties:
+                  status: {const: ready}
+                  store: {enum: [ok, away]}
+        "403": *403
+        "503": *503
+
+  /metrics:
+    get:
+      tags: [Service]
+      operationId: metrics
+      summary: Metrics for Prometheus
+      responses:
+        "200":
+          description: The text format.
+          content:
+            text/plain:
+              schema: {type: string}
+        "401": *401
+        "403": *403
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: Needed only where the server has a token.
+
+  parameters:
+    id: {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/Id"}}
+    limit:
+      name: limit
+      in: query
+      schema: {type: integer, minimum: 1, maximum: 1000, default: 50}
+    before:
+      name: before
+      in: query
+      description: Where the page starts. Take it from the last page's `next`.
+      schema: {type: integer, format: int64, minimum: 1}
+    gamma: {name: gamma, in: query, schema: {$ref: "#/components/schemas/Gamma"}}
+    horizon: {name: horizon, in: query, schema: {$ref: "#/components/schemas/Horizon"}}
+    criterion: {name: criterion, in: query, schema: {$ref: "#/components/schemas/Criterion"}}
+    objective: {name: objective, in: query, schema: {$ref: "#/components/schemas/Objective"}}
+    algorithm: {name: algorithm, in: query, schema: {$ref: "#/components/schemas/Algorithm"}}
+    tolerance: {name: tolerance, in: query, schema: {$ref: "#/components/schemas/Tolerance"}}
+    max_iterations: {name: max_iterations, in: query, schema: {$ref: "#/components/schemas/MaxIterations"}}
+    time_limit: {name: time_limit, in: query, schema: {$ref: "#/components/schemas/TimeLimit"}}
+
+  responses:
+    Malformed: {description: "Not JSON, CSV or npz at all; with the line and column.", content: *problem}
+    Unauthorized: {description: The token is missing or wrong., content: *problem}
+    Forbidden: {description: The `Origin` or `Host` is not allowed., content: *problem}
+    NotFound: {description: "There is no such job, stored model or file.", content: *problem}
+    Conflict: {description: "The job has no answer yet, or the key was used for another request.", content: *problem}
+    TooLarge: {description: "Past a limit on the body, the model or the answer, which it names.", content: *problem}
+    Unsupported: {description: A content type or encoding that is not read., content: *problem}
+    Invalid: {description: "Well formed, but not a valid model or option.", content: *problem}
+    Busy:
+      description: The queue, the memory budget or the store is full or away for now, or the server is draining.
+      headers:
+        Retry-After:
+          description: Seconds.
+          required: true
+          schema: {type: integer}
+      content: *problem
+
+  schemas:
+    # ---- Requests
+
+    SolveRequest:
+      description: One model form, and options. An unknown key is refused.
+      allOf:
+        - $ref: "#/components/schemas/Model"
+        - $ref: "#/components/schemas/Options"
+
+    EvaluateRequest:
+      allOf:
+        - $ref: "#/components/schemas/SolveRequest"
+        - type: object
+          required: [policy]
+          properties:
+            policy: {$ref: "#/components/schemas/GivenPolicy"}
+
+    SimulateRequest:
+      allOf:
+        - $ref: "#/components/schemas/SolveRequest"
+        - type: object
+          properties:
+            start:
+              description: A state, or a distribution over states.
+              anyOf:
+                - $ref: "#/components/schemas/Label"
+                - $ref: "#/components/schemas/Distribution"
+            episodes: {type: integer, minimum: 1}
+            steps: {type: integer, minimum: 1, description: The most in an episode.}
+            policy: {$ref: "#/components/schemas/GivenPolicy"}
+
+    SweepRequest:
+      allOf:
+        - $ref: "#/components/schemas/SolveRequest"
+        - type: object
+          required: [gammas]
+          properties:
+            gammas: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Gamma"}}
+
+    JobRequest:
+      allOf:
+        - anyOf:
+            - $ref: "#/components/schemas/SolveRequest"
+            - $ref: "#/components/schemas/EvaluateRequest"
+            - $ref: "#/components/schemas/SimulateRequest"
+            - $ref: "#/components/schemas/SweepRequest"
+        - type: object
+          properties:
+            operation: {$ref: "#/components/schemas/Operation"}
+
+    Operation: {enum: [solve, validate, evaluate, simulate, sweep], default: solve}
+
+    Model:
+      description: |
+        The probabilities of a state and action must sum to 1 within 1e-5, and are rescaled to 1.
+        Outcomes that share a next state add up. `R` may stand for `rewards`; `cost` or `costs` in
+        their place implies `minimize`.
+      allOf:
+        - anyOf:
+            - $ref: "#/components/schemas/RowsForm"
+            - $ref: "#/components/schemas/DenseForm"
+            - $ref: "#/components/schemas/GymForm"
+            - $ref: "#/components/schemas/PairsForm"
+            - $ref: "#/components/schemas/ToolboxForm"
+            - $ref: "#/components/schemas/GridForm"
+            - $ref: "#/components/schemas/StoredForm"
+        - type: object
+          properties:
+            title: {type: string}
+            description: {type: string}
+            states: {$ref: "#/components/schemas/Labels"}
+            actions: {$ref: "#/components/schemas/Labels"}
+            n_states: {type: integer, minimum: 1, description: Checked against the model.}
+            n_actions: {type: integer, minimum: 1, description: Checked against the model.}
+            terminal:
+              description: States that are worth 0, or a map of states to their worth. Their own actions are ignored.
+              anyOf:
+                - $ref: "#/components/schemas/Labels"
+                - {type: object, additionalProperties: {type: number}}
+
+    RowsForm:
+      title: Rows
+      description: An outcome a row, as written by hand or exported from pandas or SQL.
+      type: object
+      required: [transitions]
+      properties:
+        transitions:
+          type: array
+          items:
+            anyOf:
+              - type: object
+                description: "`next_state`, `prob` and `terminated` are other names for `next`, `probability` and `done`."
+                required: [state, action]
+                properties:
+                  state: {$ref: "#/components/schemas/Label"}
+                  action: {$ref: "#/components/schemas/Label"}
+                  next: {$ref: "#/components/schemas/Label"}
+                  probability: {$ref: "#/components/schemas/Probability"}
+                  reward: {$ref: "#/components/schemas/Value"}
+                  cost: {$ref: "#/components/schemas/Value"}
+                  done: {$ref: "#/components/schemas/Done"}
+              - type: array
+                description: "`[state, action, next, probability, reward, done]`; the last two may be left out."
+                minItems: 4
+                maxItems: 6
+                items: {type: [number, string, boolean]}
+
+    DenseForm:
+      title: Dense
+      description: Full arrays, as in textbooks and QuantEcon's product form.
+      type: object
+      anyOf:
+        - required: [transition_probabilities]
+        - required: [Q]
+      properties:
+        transition_probabilities: &dense
+          description: "`[state][action][next]`, with `null` for an action that is not available."
+          type: array
+          items:
+            type: array
+            items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
+        Q: *dense
+        rewards: {$ref: "#/components/schemas/RewardTable"}
+        costs: {$ref: "#/components/schemas/RewardTable"}
+        possible_actions:
+          description: The actions of each state.
+          anyOf:
+            - {type: array, items: {$ref: "#/components/schemas/Labels"}}
+            - {type: object, additionalProperties: {$ref: "#/components/schemas/Labels"}}
+
+    GymForm:
+      title: Gym table
+      description: "`json.dumps(env.unwrapped.P, default=int)`."
+      type: object
+      required: [P]
+      properties:
+        P:
+          description: "`P[state][action]` lists outcomes; each level is an object or an array."
+          anyOf:
+            - {type: object, additionalProperties: {$ref: "#/components/schemas/GymState"}}
+            - {type: array, items: {$ref: "#/components/schemas/GymState"}}
+    GymState:
+      anyOf:
+        - {type: object, additionalProperties: {$ref: "#/components/schemas/GymOutcomes"}}
+        - {type: array, items: {$ref: "#/components/schemas/GymOutcomes"}}
+    GymOutcomes:
+      type: [array, "null"]
+      items:
+        description: "`[probability, next, reward, done]`; `done` may be left out."
+        type: array
+        minItems: 3
+        maxItems: 4
+        items: {type: [number, string, boolean]}
+
+    PairsForm:
+      title: Pairs
+      description: |
+        The form for large models, as in QuantEcon and SciPy: an entry a state-action pair, in any
+        order, and the CSR matrix of pairs by next states.
+      type: object
+      required: [s_indices, a_indices, indptr, indices, data]
+      properties:
+        s_indices: &indices {type: array, items: {type: integer, minimum: 0}}
+        a_indices: *indices
+        rewards: {$ref: "#/components/schemas/RewardTable"}
+        costs: {$ref: "#/components/schemas/RewardTable"}
+        indptr: *indices
+        indices: *indices
+        data: {type: array, items: {$ref: "#/components/schemas/Probability"}}
+
+    ToolboxForm:
+      title: Toolbox
+      description: The arrays of pymdptoolbox, and of the MATLAB and R toolboxes.
+      type: object
+      required: [P]
+      properties:
+        P:
+          type: array
+          items:
+            type: array
+            items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
+        rewards: {$ref: "#/components/schemas/RewardTable"}
+        costs: {$ref: "#/components/schemas/RewardTable"}
+        layout:
+          description: The axes of `P`. It is needed unless only one order fits the shape.
+          enum: [action-state-next, state-action-next, state-next-action]
+
+    GridForm:
+      title: Grid
+      description: A map with Gymnasium's FrozenLake numbering (left, down, right, up) and slip.
+      type: object
+      required: [grid]
+      properties:
+        grid:
+          type: object
+          required: [map]
+          properties:
+            map:
+              description: Rows of `S` start, `F` frozen, `H` hole, `G` goal and `#` wall.
+              type: array
+              items: {type: string}
+            success_rate: {type: number, minimum: 0, maximum: 1, description: "The chance of moving as intended: 1/3 unless given."}
+            rewards:
+              type: object
+              properties:
+                goal: {type: number, default: 1}
+                hole: {type: number, default: 0}
+                step: {type: number, default: 0}
+
+    StoredForm:
+      title: Stored model
+      type: object
+      required: [model]
+      properties:
+        model: {$ref: "#/components/schemas/Id"}
+
+    CsvRows:
+      type: string
+      description: |
+        Rows under a header of `state`, `action`, `next`, `probability`, and optionally `reward` and
+        `done`, in any order and letter case; separated by commas, tabs, or semicolons with decimal
+        commas.
+      examples: ["state,action,next,probability,reward\na,go,b,1,5\nb,stay,b,1,1\n"]
+
+    Npz:
+      type: string
+      format: binary
+      description: "`numpy.savez` or `savez_compressed` of the keys of the pairs, dense or toolbox form, and any options."
+
+    Options:
+      type: object
+      properties:
+        gamma: {$ref: "#/components/schemas/Gamma"}
+        horizon: {$ref: "#/components/schemas/Horizon"}
+        final_values:
+          description: The values after the last stage of a `horizon`; zeros unless given.
+          $ref: "#/components/schemas/ValuesByState"
+        criterion: {$ref: "#/components/schemas/Criterion"}
+        objective: {$ref: "#/components/schemas/Objective"}
+        algorithm: {$ref: "#/components/schemas/Algorithm"}
+        tolerance: {$ref: "#/components/schemas/Tolerance"}
+        max_iterations: {$ref: "#/components/schemas/MaxIterations"}
+        time_limit: {$ref: "#/components/schemas/TimeLimit"}
+        initial_values:
+          description: "A warm start: values, or the id of a finished job."
+          anyOf:
+            - $ref: "#/components/schemas/ValuesByState"
+            - $ref: "#/components/schemas/Id"
+        include:
+          description: Optional parts of the answer.
+          type: array
+          items: {enum: [q_values, optimal_actions, values_by_stage]}
+        track:
+          description: States whose values the history records; the first unless given.
+          $ref: "#/components/schemas/Labels"
+        seed: {type: integer, minimum: 0, description: For `q_learning` and simulation.}
+
+    Gamma:
+      description: |
+        The discount, also called `discount` or `beta`; 1 is total reward. It is required, except
+        that it is 1 with a `horizon`, and is left out for `average`.
+      type: number
+      minimum: 0
+      maximum: 1
+    Horizon: {description: A finite number of stages., type: integer, minimum: 1}
+    Criterion:
+      description: It follows from `gamma` and `horizon`, except for `average`.
+      enum: [discounted, total, finite_horizon, average]
+    Objective: {enum: [maximize, minimize]}
+    Algorithm:
+      description: |
+        `auto`, the default, does whatever is fastest. `value_iteration` and `q_iteration` are the
+        textbook recurrences: stopped after k iterations, they return the k-th iterate.
+      enum: [auto, value_iteration, q_iteration, gauss_seidel, policy_iteration, modified_policy_iteration, q_learning]
+    Tolerance:
+      description: |
+        The `error_bound` to reach; 0 runs until rounding stops progress. Unless given, it is the
+        smaller of 1e-6 and 1e-9 times the largest value, and each state also settles relative to
+        its own size.
+      type: number
+      minimum: 0
+    MaxIterations: {description: Stop early with the best answer so far., type: integer, minimum: 1}
+    TimeLimit: {description: "Seconds, after which it stops with the best answer so far.", type: number, minimum: 0}
+
+    GivenPolicy:
+      description: An action, or a distribution over actions, for each state.
+      anyOf:
+        - {type: array, items: {$ref: "#/components/schemas/Choice"}}
+        - {type: object, additionalProperties: {$ref: "#/components/schemas/Choice"}}
+    Choice:
+      anyOf:
+        - $ref: "#/components/schemas/Action"
+        - $ref: "#/components/schemas/Distribution"
+    Distribution:
+      description: Probabilities in order, or by label.
+      anyOf:
+        - {type: array, items: {$ref: "#/components/schemas/Probability"}}
+        - {type: object, additionalProperties: {$ref: "#/components/schemas/Probability"}}
+
+    RewardTable:
+      description: |
+        One a state, one a state and action, or one an outcome. A reward of `"-Infinity"` (a cost of
+        `"Infinity"`) makes an action unavailable.
+      anyOf:
+        - {type: array, items: {type: [number, string, array, "null"]}}
+        - {type: object}
+    ValuesByState:
+      anyOf:
+        - $ref: "#/components/schemas/Values"
+        - {type: object, additionalProperties: {$ref: "#/components/schemas/Value"}}
+    Probability: {type: number, minimum: 0}
+    Done: {description: "Ends the episode: its reward counts, the next state's value does not.", type: boolean}
+
+    # ---- Shared
+
+    Id: {type: string, pattern: "^[0-9a-f]{32}$"}
+    Label: {description: "A state or an action: an integer or a name.", type: [integer, string]}
+    Labels: {type: array, items: {$ref: "#/components/schemas/Label"}}
+    Action: {description: "`null` where a state has no action.", type: [integer, string, "null"]}
+    Policy: {type: array, items: {$ref: "#/components/schemas/Action"}}
+    Value:
+      anyOf:
+        - type: number
+        - enum: [Infinity, -Infinity]
+    Values: {type: array, items: {$ref: "#/components/schemas/Value"}}
+    Bound: {type: [number, "null"], minimum: 0}
+
+    # ---- Answers
+
+    Status:
+      description: "`precision_limit` means that the tolerance is below what rounding lets anyone prove."
+      enum: [optimal, iteration_limit, time_limit, precision_limit, cancelled]
+
+    Answer:
+      description: Arrays are in state order.
+      type: object
+      required: [status, converged, criterion, objective, algorithm, values, policy, error_bound, iterations, history, timing]
+      properties:
+        status: {$ref: "#/components/schemas/Status"}
+        converged: {type: boolean, description: Whether `status` is `optimal`.}
+        criterion: {$ref: "#/components/schemas/Criterion"}
+        objective: {$ref: "#/components/schemas/Objective"}
+        gamma: {$ref: "#/components/schemas/Gamma"}
+        horizon: {type: integer}
+        algorithm: {$ref: "#/components/schemas/Algorithm"}
+        states: &states
+          description: The labels, unless they are 0, 1, 2, ...
+          $ref: "#/components/schemas/Labels"
+        actions: *states
+        values:
+          description: Stage 0's under a finite horizon; relative, and with no bound, under `average`.
+          $ref: "#/components/schemas/Values"
+        policy: {$ref: "#/components/schemas/Policy"}
+        gain:
+          description: Under `average`, the reward a step, which the bound is about.
+          $ref: "#/components/schemas/Values"
+        policy_by_stage:
+          description: Under a finite horizon, `[stage][state]`.
+          type: array
+          items: {$ref: "#/components/schemas/Policy"}
+        values_by_stage: {type: array, items: {$ref: "#/components/schemas/Values"}}
+        q_values:
+          description: "`[state][action]`, with `null` for an action that is not available."
+          type: array
+          items:
+            type: array
+            items:
+              anyOf:
+                - $ref: "#/components/schemas/Value"
+                - type: "null"
+        optimal_actions:
+          description: For each state, every action that the bound cannot tell from the best.
+          type: array
+          items: {$ref: "#/components/schemas/Labels"}
+        error_bound:
+          description: It is `null` only where a stopped run has no finite bound yet.
+          $ref: "#/components/schemas/Bound"
+        tolerance: {$ref: "#/components/schemas/Bound"}
+        iterations: {type: integer, minimum: 0}
+        history:
+          description: An entry an iteration, thinned evenly to 2,000 in a long run.
+          type: array
+          items: {$ref: "#/components/schemas/Step"}
+        ignored_columns: &ignored {type: array, items: {type: string}}
+        timing: {$ref: "#/components/schemas/Timing"}
+
+    Step:
+      type: object
+      required: [iteration, residual, total_change, error_bound, policy_changes, tracked]
+      properties:
+        iteration: {type: integer, minimum: 0}
+        residual: {description: The largest change of a value., $ref: "#/components/schemas/Bound"}
+        total_change: {description: The sum of the changes., $ref: "#/components/schemas/Bound"}
+        error_bound: {$ref: "#/components/schemas/Bound"}
+        policy_changes: {type: integer, minimum: 0}
+        tracked: {$ref: "#/components/schemas/Values"}
+
+    Timing:
+      description: Seconds. `solve` covers everything after the model is read and checked.
+      type: object
+      required: [queue, read, solve]
+      properties:
+        queue: {type: number}
+        read: {type: number}
+        solve: {type: number}
+
+    CsvAnswer:
+      type: string
+      description: "With `Accept: text/csv`: a table of state, value and action."
+
+    ModelSummary:
+      type: object
+      required: [form, n_states, n_actions, n_transitions]
+      properties:
+        form: {type: string}
+        n_states: {type: integer}
+        n_actions: {type: integer}
+        n_transitions: {type: integer}
+        states: *states
+        actions: *states
+        ignored_columns: *ignored
+
+    Evaluation:
+      type: object
+      required: [status, values, error_bound]
+      properties:
+        status: {$ref: "#/components/schemas/Status"}
+        values: {$ref: "#/components/schemas/Values"}
+        regret:
+          description: How much less than the optimum the policy earns, in each state.
+          $ref: "#/components/schemas/Values"
+        error_bound: {$ref: "#/components/schemas/Bound"}
+
+    Simulation:
+      type: object
+      required: [mean, standard_error, quantiles, trajectories]
+      properties:
+        mean: {type: number}
+        standard_error: {$ref: "#/components/schemas/Bound"}
+        quantiles: {}
+        trajectories: {type: array}
+
+    Sweep:
+      type: object
+      required: [results, switches]
+      properties:
+        results: {type: array, items: {type: object}}
+        switches: {description: The brackets of gamma in which the policy changes., type: array}
+
+    # ---- Jobs and stored models
+
+    JobState: {enum: [queued, running, done, failed, cancelled]}
+
+    Job:
+      type: object
+      required: [id, operation, state, status, attempts, created_at, started_at, finished_at, result_url, events_url, progress, error]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        operation: {$ref: "#/components/schemas/Operation"}
+        state: {$ref: "#/components/schemas/JobState"}
+        status:
+          description: That of its answer, once it has one.
+          anyOf:
+            - $ref: "#/components/schemas/Status"
+            - type: "null"
+        attempts: {type: integer, minimum: 0, maximum: 3}
+        created_at: {type: string, format: date-time}
+        started_at: {type: [string, "null"], format: date-time}
+        finished_at: {type: [string, "null"], format: date-time}
+        result_url: {type: string}
+        events_url: {type: string, description: "It carries a key to this one stream, since `EventSource` sends no token."}
+        progress:
+          anyOf:
+            - $ref: "#/components/schemas/Progress"
+            - type: "null"
+        error:
+          description: Why it failed.
+          anyOf:
+            - $ref: "#/components/schemas/Problem"
+            - type: "null"
+
+    Progress:
+      description: The latest history entry, and the bound that the run aims for.
+      allOf:
+        - $ref: "#/components/schemas/Step"
+        - type: object
+          required: [tolerance]
+          properties:
+            tolerance: {$ref: "#/components/schemas/Bound"}
+
+    StoredModel:
+      type: object
+      required: [id, created_at, bytes]
+      properties:
+        id: {$ref: "#/components/schemas/Id"}
+        created_at: {type: string, format: date-time}
+        bytes: {type: integer, description: The size of the upload.}
+
+    NextPage: {description: "The path of the next page, or `null` after the last.", type: [string, "null"]}
+
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string, description: "What is wrong, in the caller's own labels, and how to mend it."}
+        pointer: {type: string, description: A JSON Pointer into the request.}
+        line: {type: integer, minimum: 1}
+        column: {type: integer, minimum: 1}

@@ -1,0 +1,118 @@
+/* An operation on a file, through the same code as the server's. */
+#include "base/error.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/values.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PIPE_BYTES = 64 << 10
+};
+
+static atomic_bool interrupted;
+
+static void note_interruption(int signal) {
+    (void)signal;
+    interrupted = true;
+}
+
+static bool was_interrupted(void *unused) {
+    (void)unused;
+    return interrupted;
+}
+
+static bool check_length(size_t length, size_t most, mdpd_error *error) {
+    return length <= most ||
+           fail(error, MDPD_TOO_LARGE,
+                "it is past the limit of %zu bytes: raise --max-body, which is at most a third of "
+                "--memory",
+                most);
+}
+
+static bool read_all(int file, size_t most, buffer *bytes, mdpd_error *error) {
+    struct stat status;
+    size_t expected = fstat(file, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+    for (size_t room = expected + 1;; room = bytes->length < bytes->capacity ? 1 : PIPE_BYTES) {
+        if (!check_length(bytes->length > expected ? bytes->length : expected, most, error))
+            return false;
+        if (!buffer_reserve(bytes, room))
+            return fail_memory(error);
+        ssize_t got = read(file, bytes->data + bytes->length, bytes->capacity - bytes->length);
+        if (got <= 0)
+            return got == 0 || fail(error, MDPD_INVALID, "%s", strerror(errno));
+        bytes->length += got;
+    }
+}
+
+static bool read_file(const char *path, api_request *request, mdpd_error *error) {
+    int file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return fail(error, MDPD_INVALID, "%s", strerror(errno));
+    bool read = read_all(file, request->max_body, &request->body, error);
+    close(file);
+    return read;
+}
+
+static void choose_types(const flags *given, api_request *request) {
+    char name[256];
+    snprintf(name, sizeof name, "%s", basename(given->file));
+    char *dot = strrchr(name, '.');
+    if (dot && strcasecmp(dot, ".gz") == 0) {
+        request->content_encoding = "gzip";
+        *dot = '\0';
+        dot = strrchr(name, '.');
+    }
+    const char *format = given->input_format ? given->input_format : dot ? dot + 1 : "";
+    request->content_type = parse_choice(format, "csv|tsv") ? "text/csv"
+                            : parse_choice(format, "npz")   ? "application/x-npz"
+                            : parse_choice(format, "json")  ? "application/json"
+                                                            : NULL;
+    request->accept = parse_choice(given->format, "csv") ? "text/csv" : NULL;
+}
+
+static bool write_answer(const buffer *answer, mdpd_error *error) {
+    fwrite(answer->data, 1, answer->length, stdout);
+    if (answer->length && answer->data[answer->length - 1] != '\n')
+        putchar('\n');
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           fail(error, MDPD_INTERNAL, "cannot write the answer: %s", strerror(errno));
+}
+
+/* The first Ctrl-C asks for the best answer so far; the second ends the process. */
+static bool run(const api_operation *operation, api_request *request, mdpd_error *error) {
+    sigaction(
+        SIGINT,
+        &(struct sigaction){.sa_handler = note_interruption, .sa_flags = SA_RESETHAND | SA_RESTART},
+        NULL);
+    progress_bar bar = {0};
+    request->monitor =
+        (mdpd_monitor){was_interrupted, isatty(STDERR_FILENO) ? progress_bar_update : NULL, &bar};
+    api_reply reply = {0};
+    bool answered = api_run(operation, request, &reply, error);
+    progress_bar_erase(&bar);
+    answered = answered && write_answer(&reply.body, error);
+    if (answered && reply.status != MDPD_OPTIMAL)
+        fprintf(stderr, "mdpd: stopped early (%s): this is the best answer so far\n",
+                mdpd_status_names[reply.status]);
+    buffer_free(&reply.body);
+    return answered;
+}
+
+bool command_operate(flags *given, const api_operation *operation, mdpd_error *error) {
+    flags_apply_limits(given);
+    api_request request = request_within(&given->server.limits);
+    request.parameters = given->options;
+    request.n_parameters = given->n_options;
+    choose_types(given, &request);
+    bool answered = read_file(given->file, &request, error) && run(operation, &request, error);
+    buffer_free(&request.body);
+    return answered;
+}

@@ -1,0 +1,79 @@
+/* One request and its reply, as the handlers see them. */
+#ifndef HTTP_EXCHANGE_H
+#define HTTP_EXCHANGE_H
+
+#include "http/clients.h"
+#include "http/state.h"
+#include "http/upload.h"
+
+#include <microhttpd.h>
+
+typedef struct reply {
+    unsigned status; /* 0 is 200, or on failure the status that the error's code means */
+    const char *content_type, *content_encoding; /* static text */
+    /* The content is whichever of these three is set. */
+    buffer body;
+    struct {
+        const char *data;
+        size_t length;
+    } constant;
+    struct MHD_Response *ready; /* made by the handler */
+    bool is_stream;
+    char location[64], allow[48];
+} reply;
+
+typedef struct exchange {
+    task work; /* first, so that a task is its exchange */
+    server *host;
+    struct MHD_Connection *connection;
+    client *peer;
+
+    const char *method, *path;
+    const struct route *route;      /* NULL if there is none */
+    const api_operation *operation; /* for the operations' route */
+    char argument[96];              /* the path at the route's {}, or the operation's */
+    const char *allowed_origin;
+    bool lacks_token; /* which only the route that takes a key lets by */
+    char request_id[65];
+    upload body;
+
+    bool failed; /* and `error` is the reply */
+    mdpd_error error;
+    reply reply;
+
+    bool dispatched, in_hand;
+    double began_at, failed_at;
+    uint64_t bytes_in, bytes_out;
+} exchange;
+
+/* NULL where it was not sent. */
+const char *exchange_header(const exchange *call, const char *name);
+const char *exchange_query(const exchange *call, const char *name);
+
+/* Moves the body into `request`, which is for request_free even if this fails. */
+bool exchange_request(exchange *call, api_request *request);
+
+/* These return false. */
+#define exchange_refuse(call, http_status, ...)                                                    \
+    ((call)->reply.status = (http_status), fail(&(call)->error, MDPD_INVALID, __VA_ARGS__))
+#define exchange_refuse_token(call)                                                                \
+    exchange_refuse(call, MHD_HTTP_UNAUTHORIZED,                                                   \
+                    "the token is missing or wrong: send \"Authorization: Bearer TOKEN\"")
+
+/* Frees `value`. NULL is a failed allocation. */
+bool reply_json(exchange *call, json_t *value);
+bool reply_constant(exchange *call, const char *content_type, const char *data, size_t length);
+/* On the network thread. */
+enum MHD_Result reply_send(exchange *call);
+void reply_free(reply *unsent);
+
+/* libmicrohttpd's callbacks; their context is the server. */
+enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,
+                                 const char *method, const char *version, const char *data,
+                                 size_t *length, void **state);
+void exchange_complete(void *context, struct MHD_Connection *connection, void **state,
+                       enum MHD_RequestTerminationCode reason);
+void exchange_connection_changed(void *context, struct MHD_Connection *connection, void **state,
+                                 enum MHD_ConnectionNotificationCode change);
+
+#endif

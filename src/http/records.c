@@ -1,0 +1,104 @@
+#include "http/records.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/memory.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool append(buffer *text, const char *more) {
+    return buffer_append(text, more, strlen(more));
+}
+
+static json_t *time_or_null(int64_t milliseconds) {
+    return milliseconds ? json_string(text_timestamp(milliseconds).text) : json_null();
+}
+
+/* Stored JSON is spliced in as it is: a summary may hold a million labels. */
+static bool append_unclosed(buffer *text, json_t *object) {
+    return text_append_json(text, object) && text->length--;
+}
+
+bool records_write_job(buffer *text, const job_record *job) {
+    json_t *head = json_pack(
+        "{ss ss ss ss? sI so so so ss++ ss++++}", "id", job->id, "operation", job->operation,
+        "state", job->state, "status", *job->answer_status ? job->answer_status : NULL, "attempts",
+        (json_int_t)job->attempts, "created_at", time_or_null(job->created_at), "started_at",
+        time_or_null(job->started_at), "finished_at", time_or_null(job->finished_at), "result_url",
+        "/jobs/", job->id, "/result", "events_url", "/jobs/", job->id, "/events",
+        "?key=", job->events_key);
+    return append_unclosed(text, head) && append(text, ",\"progress\":") &&
+           append(text, *job->progress ? job->progress : "null") && append(text, ",\"error\":") &&
+           append(text, *job->problem ? job->problem : "null") && append(text, "}");
+}
+
+static json_t *model_head(const model_record *model) {
+    return json_pack("{ss so sI}", "id", model->id, "created_at", time_or_null(model->created_at),
+                     "bytes", (json_int_t)model->body.bytes);
+}
+
+bool records_write_model(buffer *text, const model_record *model) {
+    return append_unclosed(text, model_head(model)) && append(text, ",") &&
+           append(text, strchr(model->summary, '{') + 1);
+}
+
+static bool read_count(exchange *call, const char *name, int64_t most, int64_t *value) {
+    const char *text = exchange_query(call, name);
+    if (!text)
+        return true;
+    char *end, pointer[16];
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    snprintf(pointer, sizeof pointer, "/%s", name);
+    return (!errno && !*end && *value >= 1 && *value <= most) ||
+           fail_at(&call->error, pointer, "%s must be a whole number from 1 to %" PRId64, name,
+                   most);
+}
+
+bool listing_begin(listing *list, exchange *call, const char *name) {
+    *list = (listing){call, name, .page = {.before = INT64_MAX, .limit = LIMIT_PAGE_USUAL}};
+    if (!read_count(call, "limit", LIMIT_PAGE, &list->page.limit) ||
+        !read_count(call, "before", INT64_MAX, &list->page.before))
+        return false;
+    list->page.limit++;
+    buffer *text = &call->reply.body;
+    call->reply.content_type = "application/json";
+    return (append(text, "{\"") && append(text, name) && append(text, "\":[")) ||
+           fail_memory(&call->error);
+}
+
+static bool is_shown(listing *list, int64_t sequence) {
+    if (++list->count == list->page.limit)
+        return false;
+    list->last_sequence = sequence;
+    return true;
+}
+
+static bool separate(listing *list) {
+    return list->count == 1 || append(&list->call->reply.body, ",");
+}
+
+bool listing_add_job(void *context, const job_record *job) {
+    listing *list = context;
+    return !is_shown(list, job->sequence) ||
+           (separate(list) && records_write_job(&list->call->reply.body, job));
+}
+
+bool listing_add_model(void *context, const model_record *model) {
+    listing *list = context;
+    return !is_shown(list, model->sequence) ||
+           (separate(list) && text_append_json(&list->call->reply.body, model_head(model)));
+}
+
+bool listing_end(listing *list) {
+    char end[160] = "],\"next\":null}\n";
+    const char *state = list->page.state;
+    if (list->count == list->page.limit)
+        snprintf(end, sizeof end, "],\"next\":\"/%s?limit=%" PRId64 "&before=%" PRId64 "%s%s\"}\n",
+                 list->name, list->page.limit - 1, list->last_sequence, state ? "&state=" : "",
+                 state ? state : "");
+    return append(&list->call->reply.body, end) || fail_memory(&list->call->error);
+}

@@ -1,0 +1,111 @@
+#include "base/alarm.h"
+#include "base/memory.h"
+#include "jobs/envelope.h"
+#include "jobs/run.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+jobs *jobs_new(const jobs_settings *settings) {
+    jobs *runner = mem_new_zero(jobs, 1);
+    if (!runner)
+        return NULL;
+    runner->settings = *settings;
+    pthread_mutex_init(&runner->lock, NULL);
+    alarm_init(&runner->wake_keeper);
+    alarm_init(&runner->wake_janitor);
+    pool_set_backlog(settings->workers, run_next_job, runner);
+    return runner;
+}
+
+static bool start_thread(jobs *runner, void *(*thread_main)(void *)) {
+    if (pthread_create(&runner->threads[runner->n_threads], NULL, thread_main, runner))
+        return false;
+    runner->n_threads++;
+    return true;
+}
+
+bool jobs_start(jobs *runner) {
+    return start_thread(runner, keeper_main) && start_thread(runner, janitor_main);
+}
+
+void jobs_drain(jobs *runner) {
+    runner->draining = true;
+}
+
+void jobs_interrupt(jobs *runner) {
+    runner->draining = runner->interrupted = true;
+}
+
+void jobs_stop(jobs *runner) {
+    pthread_mutex_lock(&runner->lock);
+    runner->stopping = true;
+    pthread_cond_signal(&runner->wake_keeper);
+    pthread_cond_signal(&runner->wake_janitor);
+    pthread_mutex_unlock(&runner->lock);
+    while (runner->n_threads)
+        pthread_join(runner->threads[--runner->n_threads], NULL);
+}
+
+/* An outcome that the store never took is dropped: its job is still there, and runs again. */
+void jobs_free(jobs *runner) {
+    while (runner && runner->n_runs)
+        run_free(LIST_FIRST(&runner->runs));
+    mem_free(runner);
+}
+
+typedef struct fingerprint {
+    char text[64];
+} fingerprint;
+
+/* It catches a key reused by mistake. Whoever could gain by forging it can read every job anyway.
+ */
+static fingerprint take_fingerprint(const buffer *envelope, const buffer *body) {
+    XXH128_hash_t hash = XXH3_128bits_withSeed(body->data, body->length,
+                                               XXH3_64bits(envelope->data, envelope->length));
+    fingerprint print;
+    snprintf(print.text, sizeof print.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    return print;
+}
+
+bool jobs_submit(jobs *runner, const api_request *request, const char *idempotency_key,
+                 job_reader *read, void *context, mdpd_error *error) {
+    library_make_room(runner->settings.models, request->body.length);
+    mem_begin_request(request->body.capacity);
+    const api_operation *operation = api_requested_operation(request, error);
+    buffer envelope = {0};
+    bool added = operation && envelope_write(request, &envelope, error);
+    if (added) {
+        fingerprint print =
+            idempotency_key ? take_fingerprint(&envelope, &request->body) : (fingerprint){""};
+        job_submission job = {api_operation_name(operation), &envelope, &request->body,
+                              idempotency_key, print.text};
+        added = store_add_job(runner->settings.db, &job, read, context, error);
+    }
+    buffer_free(&envelope);
+    return added;
+}
+
+void jobs_hear(jobs *runner, store_notice notice, const char *id) {
+    if (notice == NOTICE_QUEUED)
+        pool_offer_backlog(runner->settings.workers);
+    if (notice != NOTICE_STOP)
+        return;
+    pthread_mutex_lock(&runner->lock);
+    run *attempt;
+    LIST_FOREACH(attempt, &runner->runs, link) {
+        if (strcmp(attempt->claim.id.text, id) == 0)
+            attempt->cancelled = true;
+    }
+    pthread_mutex_unlock(&runner->lock);
+}
+
+jobs_tally jobs_count(jobs *runner) {
+    pthread_mutex_lock(&runner->lock);
+    jobs_tally tally = {runner->n_runs, runner->done, runner->failed, runner->cancelled};
+    pthread_mutex_unlock(&runner->lock);
+    return tally;
+}

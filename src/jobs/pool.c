@@ -1,0 +1,263 @@
+/* `lock` guards the queues and counts. A task belongs to whichever thread took it off a queue, and
+ * runs, or is told that it is done, outside the lock. */
+#include "jobs/pool.h"
+
+#include "base/alarm.h"
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/team.h"
+
+/* Workers that have started nothing for this long are held up. */
+#define HELD_UP_SECONDS 0.002
+
+typedef struct queue {
+    TAILQ_HEAD(, task) tasks; /* oldest first */
+    unsigned length;
+} queue;
+
+struct pool {
+    pool_settings settings;
+    pthread_mutex_t lock;
+    pthread_cond_t wake_worker, wake_express;
+    queue untried, heavy;
+    unsigned idle, running, n_threads;
+    double last_start, last_end;
+    bool express_asleep, backlog_offered, backlog_ran_last;
+    void (*run_backlog)(void *context);
+    void *backlog_context;
+    atomic_bool stopping;
+    pthread_t threads[];
+};
+
+static double thread_cpu_seconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+/* A trial is measured in processor time, so that a loaded machine does not fail it. That clock is
+ * a system call, so it is read only once the wall clock allows that the time may be up. */
+bool task_should_stop(task *work) {
+    if (work->on_trial && !work->overran && clock_seconds() > work->trial_ends) {
+        double left = work->trial_cpu_ends - thread_cpu_seconds();
+        work->overran = left <= 0;
+        work->trial_ends = clock_seconds() + left;
+    }
+    return work->overran || *work->abandoned || work->pool->stopping;
+}
+
+bool task_end_trial(task *work) {
+    return work->overran = work->on_trial;
+}
+
+static void enqueue(queue *line, task *work) {
+    TAILQ_INSERT_TAIL(&line->tasks, work, link);
+    line->length++;
+}
+
+static task *dequeue(queue *line, task *work) {
+    TAILQ_REMOVE(&line->tasks, work, link);
+    line->length--;
+    return work;
+}
+
+static void refuse(task *work) {
+    mdpd_error refusal;
+    if (work->pool->stopping)
+        error_set(&refusal, MDPD_BUSY, "", "the server is shutting down: try again shortly");
+    else if (*work->abandoned)
+        error_set(&refusal, MDPD_ABANDONED, "", "the client closed its connection");
+    else
+        error_set(&refusal, MDPD_BUSY, "",
+                  "the queue of %u requests is full: try again shortly, or raise --queue",
+                  work->pool->settings.capacity);
+    work->done(work, &refusal);
+}
+
+static void admit(pool *workers, task *work, queue *line) {
+    pthread_mutex_lock(&workers->lock);
+    bool admitted = !workers->stopping && !*work->abandoned &&
+                    line->length < workers->settings.capacity + workers->idle;
+    if (admitted)
+        enqueue(line, work);
+    bool has_idle = workers->idle > 0;
+    bool needs_express =
+        workers->express_asleep && workers->untried.length &&
+        workers->untried.length + workers->heavy.length + workers->backlog_offered > workers->idle;
+    pthread_mutex_unlock(&workers->lock);
+    if (!admitted)
+        refuse(work);
+    else if (has_idle)
+        pthread_cond_signal(&workers->wake_worker);
+    if (needs_express)
+        pthread_cond_signal(&workers->wake_express);
+}
+
+void pool_submit(pool *workers, task *work) {
+    work->pool = workers;
+    work->queued_at = clock_seconds();
+    admit(workers, work,
+          work->small && workers->settings.computes ? &workers->untried : &workers->heavy);
+}
+
+static void run_task(pool *workers, task *work, bool on_trial) {
+    work->on_trial = on_trial;
+    work->overran = false;
+    if (on_trial) {
+        work->trial_ends = clock_seconds() + LIMIT_TRIAL_SECONDS;
+        work->trial_cpu_ends = thread_cpu_seconds() + LIMIT_TRIAL_SECONDS;
+    }
+    work->run(work);
+    if (work->overran)
+        admit(workers, work, &workers->heavy);
+    else
+        work->done(work, NULL);
+}
+
+/* Enters and leaves with the lock held. A NULL task is one turn of the backlog. */
+static void run_unlocked(pool *workers, task *work, bool on_trial) {
+    workers->running++;
+    pthread_mutex_unlock(&workers->lock);
+    if (workers->settings.computes)
+        team_enter();
+    if (work)
+        run_task(workers, work, on_trial);
+    else
+        workers->run_backlog(workers->backlog_context);
+    if (workers->settings.computes)
+        team_leave();
+    double now = clock_seconds();
+    pthread_mutex_lock(&workers->lock);
+    workers->running--;
+    workers->last_end = now;
+}
+
+static task *take_oldest(pool *workers) {
+    task *untried = TAILQ_FIRST(&workers->untried.tasks);
+    task *heavy = TAILQ_FIRST(&workers->heavy.tasks);
+    if (untried && (!heavy || untried->queued_at < heavy->queued_at))
+        return dequeue(&workers->untried, untried);
+    return heavy ? dequeue(&workers->heavy, heavy) : NULL;
+}
+
+static void *worker_main(void *context) {
+    pool *workers = context;
+    pthread_mutex_lock(&workers->lock);
+    workers->idle--;
+    while (!workers->stopping) {
+        bool backlogs_turn = workers->backlog_offered && !workers->backlog_ran_last;
+        task *work = backlogs_turn ? NULL : take_oldest(workers);
+        if (!work && !workers->backlog_offered) {
+            workers->idle++;
+            pthread_cond_wait(&workers->wake_worker, &workers->lock);
+            workers->idle--;
+            continue;
+        }
+        workers->backlog_ran_last = !work;
+        workers->backlog_offered = workers->backlog_offered && work;
+        workers->last_start = clock_seconds();
+        if (workers->express_asleep && workers->untried.length && !workers->idle)
+            pthread_cond_signal(&workers->wake_express);
+        run_unlocked(workers, work, false);
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return NULL;
+}
+
+static void *express_main(void *context) {
+    pool *workers = context;
+    pthread_mutex_lock(&workers->lock);
+    while (!workers->stopping) {
+        task *first = TAILQ_FIRST(&workers->untried.tasks);
+        double now = clock_seconds();
+        if (now < workers->last_start + HELD_UP_SECONDS || (first && workers->idle)) {
+            alarm_wait(&workers->wake_express, &workers->lock, now + HELD_UP_SECONDS);
+        } else if (first) {
+            run_unlocked(workers, dequeue(&workers->untried, first), true);
+        } else {
+            workers->express_asleep = true;
+            pthread_cond_wait(&workers->wake_express, &workers->lock);
+            workers->express_asleep = false;
+        }
+    }
+    pthread_mutex_unlock(&workers->lock);
+    return NULL;
+}
+
+pool *pool_start(pool_settings settings) {
+    unsigned n_threads = settings.workers + settings.computes;
+    pool *workers = mem_zalloc(1, sizeof(pool) + n_threads * sizeof(pthread_t));
+    if (!workers)
+        return NULL;
+    workers->settings = settings;
+    workers->idle = settings.workers;
+    pthread_mutex_init(&workers->lock, NULL);
+    alarm_init(&workers->wake_worker);
+    alarm_init(&workers->wake_express);
+    TAILQ_INIT(&workers->untried.tasks);
+    TAILQ_INIT(&workers->heavy.tasks);
+    for (unsigned i = 0; i < n_threads; i++, workers->n_threads++) {
+        if (pthread_create(&workers->threads[i], NULL,
+                           i < settings.workers ? worker_main : express_main, workers)) {
+            pool_free(workers);
+            return NULL;
+        }
+    }
+    return workers;
+}
+
+static void move_unwanted(pool *workers, queue *line, queue *unwanted) {
+    for (task *work = TAILQ_FIRST(&line->tasks), *next; work; work = next) {
+        next = TAILQ_NEXT(work, link);
+        if (workers->stopping || *work->abandoned)
+            enqueue(unwanted, dequeue(line, work));
+    }
+}
+
+void pool_purge(pool *workers) {
+    queue unwanted = {TAILQ_HEAD_INITIALIZER(unwanted.tasks), 0};
+    pthread_mutex_lock(&workers->lock);
+    move_unwanted(workers, &workers->untried, &unwanted);
+    move_unwanted(workers, &workers->heavy, &unwanted);
+    pthread_mutex_unlock(&workers->lock);
+    for (task *work = TAILQ_FIRST(&unwanted.tasks), *next; work; work = next) {
+        next = TAILQ_NEXT(work, link);
+        refuse(work);
+    }
+}
+
+void pool_stop(pool *workers) {
+    workers->stopping = true;
+    pool_purge(workers);
+    pthread_cond_broadcast(&workers->wake_worker);
+    pthread_cond_broadcast(&workers->wake_express);
+    while (workers->n_threads)
+        pthread_join(workers->threads[--workers->n_threads], NULL);
+}
+
+void pool_free(pool *workers) {
+    if (workers)
+        pool_stop(workers);
+    mem_free(workers);
+}
+
+pool_load pool_measure(pool *workers) {
+    pthread_mutex_lock(&workers->lock);
+    pool_load load = {workers->untried.length + workers->heavy.length, workers->running,
+                      workers->running ? 0 : clock_seconds() - workers->last_end};
+    pthread_mutex_unlock(&workers->lock);
+    return load;
+}
+
+void pool_set_backlog(pool *workers, void (*run_one)(void *context), void *context) {
+    workers->run_backlog = run_one;
+    workers->backlog_context = context;
+}
+
+void pool_offer_backlog(pool *workers) {
+    pthread_mutex_lock(&workers->lock);
+    workers->backlog_offered = true;
+    pthread_mutex_unlock(&workers->lock);
+    pthread_cond_signal(&workers->wake_worker);
+}

@@ -1,0 +1,66 @@
+/* Worker threads behind a bounded queue.
+ *
+ * Nothing tells in advance how long a request will take. So while every worker is held up, one more
+ * thread, the express lane, gives each small task a short trial. A task that outlasts its trial is
+ * stopped, and waits its turn to start again. */
+#ifndef JOBS_POOL_H
+#define JOBS_POOL_H
+
+#include <mdpd/error.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/queue.h>
+
+typedef struct pool pool;
+typedef struct task task;
+
+/* Its owner fills the first group and keeps it alive until `done`. */
+struct task {
+    /* With `on_trial` set, and `overran` by the time it returns, it will be called again. */
+    void (*run)(task *self);
+    /* Called once, on any thread. `refusal` is NULL if the task has run. */
+    void (*done)(task *self, const mdpd_error *refusal);
+    const atomic_bool *abandoned; /* becomes true when nobody wants the outcome */
+    bool small;                   /* worth a trial */
+
+    bool on_trial, overran;
+    double queued_at;
+
+    pool *pool;
+    double trial_ends, trial_cpu_ends;
+    TAILQ_ENTRY(task) link;
+};
+
+typedef struct pool_settings {
+    unsigned workers;
+    unsigned capacity; /* tasks that may wait, and as many again that await a trial */
+    bool computes;     /* workers count against the cores, and there is an express lane */
+} pool_settings;
+
+typedef struct pool_load {
+    unsigned waiting, running;
+    double idle_seconds;
+} pool_load;
+
+pool *pool_start(pool_settings settings);
+/* Refuses what waits, tells what runs to stop, and waits for it. Later tasks are refused. */
+void pool_stop(pool *workers);
+/* Accepts NULL. */
+void pool_free(pool *workers);
+
+void pool_submit(pool *workers, task *work);
+/* Refuses the waiting tasks that have been abandoned. */
+void pool_purge(pool *workers);
+pool_load pool_measure(pool *workers);
+
+/* Work that is queued elsewhere takes turns with the tasks: after pool_offer_backlog, some worker
+ * calls `run_one` once. Set it before the first offer. */
+void pool_set_backlog(pool *workers, void (*run_one)(void *context), void *context);
+void pool_offer_backlog(pool *workers);
+
+/* For `run` to ask, often. */
+bool task_should_stop(task *work);
+/* For a `run` that has found its work to be long: true if it is on trial, and so must stop. */
+bool task_end_trial(task *work);
+
+#endif

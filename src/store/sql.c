@@ -1,0 +1,190 @@
+/* Both databases cap a value at 1 GB, so bodies and answers are blobs cut into parts. A blob
+ * belongs to one job or model, or else is listed as loose: still being written, or waiting to be
+ * swept.
+ *
+ * Every integer is a BIGINT, and mdpd_now() is the database's time in milliseconds. */
+#include "store/sql.h"
+
+// clang-format off
+#define TABLES(SEQUENCE, BYTES) \
+    "CREATE TABLE mdpd_jobs (" \
+    "  sequence " SEQUENCE "," \
+    "  id TEXT NOT NULL UNIQUE," \
+    "  events_key TEXT NOT NULL," \
+    "  operation TEXT NOT NULL," \
+    "  idempotency_key TEXT," \
+    "  fingerprint TEXT NOT NULL," \
+    "  envelope " BYTES " NOT NULL,"          /* the request's headers and query */ \
+    "  state TEXT NOT NULL DEFAULT 'queued'," \
+    "  attempts BIGINT NOT NULL DEFAULT 0," \
+    "  cancel_requested BIGINT NOT NULL DEFAULT 0," \
+    "  claim TEXT,"                           /* the token of its runner */ \
+    "  held_until BIGINT NOT NULL DEFAULT 0," /* the end of the lease, or of a delay */ \
+    "  created_at BIGINT NOT NULL," \
+    "  started_at BIGINT," \
+    "  finished_at BIGINT," \
+    "  progress TEXT," \
+    "  progress_number BIGINT NOT NULL DEFAULT 0," \
+    "  problem TEXT," \
+    "  answer_type TEXT," \
+    "  answer_status TEXT," \
+    "  blob TEXT NOT NULL,"                   /* the body, until an answer replaces it */ \
+    "  bytes BIGINT NOT NULL);" \
+    "CREATE INDEX mdpd_jobs_by_state ON mdpd_jobs (state, sequence);" \
+    "CREATE UNIQUE INDEX mdpd_jobs_by_key ON mdpd_jobs (idempotency_key)" \
+    "  WHERE idempotency_key IS NOT NULL;" \
+    "CREATE INDEX mdpd_jobs_by_end ON mdpd_jobs (finished_at, bytes)" \
+    "  WHERE finished_at IS NOT NULL;" \
+    "CREATE TABLE mdpd_models (" \
+    "  sequence " SEQUENCE "," \
+    "  id TEXT NOT NULL UNIQUE,"              /* also the name of its blob */ \
+    "  created_at BIGINT NOT NULL," \
+    "  bytes BIGINT NOT NULL," \
+    "  envelope " BYTES " NOT NULL," \
+    "  summary TEXT NOT NULL);" \
+    "CREATE TABLE mdpd_parts (" \
+    "  blob TEXT NOT NULL, part BIGINT NOT NULL, data " BYTES " NOT NULL," \
+    "  PRIMARY KEY (blob, part));" \
+    "CREATE TABLE mdpd_loose (blob TEXT PRIMARY KEY, sweep_at BIGINT NOT NULL);"
+
+#define QUOTED(number) #number
+#define AS_TEXT(number) QUOTED(number)
+
+/* In the order of job_record and model_record. */
+#define JOB "sequence, id, events_key, operation, fingerprint, state, attempts, created_at," \
+    " started_at, finished_at, progress, progress_number, problem, answer_type, answer_status," \
+    " blob, bytes"
+#define MODEL "sequence, id, created_at, summary, envelope, bytes"
+
+#define STILL_CLAIMED " WHERE id = $1 AND claim = $2"
+#define SET_PROGRESS " progress = COALESCE($3, progress)," \
+    " progress_number = progress_number + CASE WHEN $3 IS NULL THEN 0 ELSE 1 END"
+
+#define CLAIM(SKIP_LOCKED) \
+    "UPDATE mdpd_jobs SET state = 'running', claim = $1, attempts = attempts + 1," \
+    " started_at = mdpd_now(), held_until = mdpd_now() + $2" \
+    " WHERE sequence = (SELECT sequence FROM mdpd_jobs" \
+    "   WHERE state = 'queued' AND attempts < $3 AND held_until <= mdpd_now()" \
+    "   ORDER BY sequence LIMIT 1" SKIP_LOCKED ")" \
+    " RETURNING id, operation, attempts, started_at - created_at, blob, bytes, envelope"
+
+#define REAP(SKIP_LOCKED) \
+    "UPDATE mdpd_jobs SET claim = NULL, held_until = 0," \
+    " state = CASE WHEN cancel_requested = 1 THEN 'cancelled'" \
+    "   WHEN attempts >= $2 THEN 'failed' ELSE 'queued' END," \
+    " problem = CASE WHEN cancel_requested = 0 AND attempts >= $2 THEN $3 END," \
+    " finished_at = CASE WHEN cancel_requested = 1 OR attempts >= $2 THEN mdpd_now() END" \
+    " WHERE sequence IN (SELECT sequence FROM mdpd_jobs" \
+    "   WHERE state = 'running' AND ($1 = 1 OR held_until < mdpd_now())" SKIP_LOCKED ")" \
+    " RETURNING id, state"
+
+static const struct {
+    const char *text;
+    const char *postgres; /* where it differs */
+} statements[SQL_STATEMENT_COUNT] = {
+    /* A lone statement need not survive a power cut; a transaction must. */
+    [SQL_SET_UP_SESSION] = {
+        "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
+        "PRAGMA journal_size_limit = 8388608",
+        /* The time-out frees the rows that a paused replica has locked. */
+        "SET synchronous_commit = off; SET idle_in_transaction_session_timeout = '5s';"
+        "SET statement_timeout = '10s'; SET client_min_messages = error;"
+        "SET default_transaction_isolation = 'read committed'"},
+    [SQL_BEGIN] = {"BEGIN IMMEDIATE", "BEGIN; SET LOCAL synchronous_commit TO DEFAULT"},
+    [SQL_COMMIT] = {"COMMIT"},
+    [SQL_ROLLBACK] = {"ROLLBACK"},
+
+    /* SQLite's directory is locked already. The number spells "mdpd". */
+    [SQL_LOCK_SCHEMA] = {
+        "",
+        "BEGIN; SELECT pg_advisory_xact_lock(1835298916);"
+        "CREATE TABLE IF NOT EXISTS mdpd_schema (version BIGINT NOT NULL)"},
+    [SQL_SCHEMA_VERSION] = {"PRAGMA user_version", "SELECT max(version) FROM mdpd_schema"},
+    [SQL_CREATE_SCHEMA] = {
+        "PRAGMA auto_vacuum = FULL; BEGIN IMMEDIATE;"
+        TABLES("INTEGER PRIMARY KEY", "BLOB")
+        "PRAGMA user_version = " AS_TEXT(SCHEMA_VERSION) "; COMMIT",
+        TABLES("BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "BYTEA")
+        "ALTER TABLE mdpd_parts ALTER data SET STORAGE EXTERNAL;"
+        "CREATE OR REPLACE FUNCTION mdpd_now() RETURNS BIGINT STABLE LANGUAGE sql AS"
+        "  'SELECT CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)';"
+        "INSERT INTO mdpd_schema VALUES (" AS_TEXT(SCHEMA_VERSION) ")"},
+    [SQL_UNLOCK_SCHEMA] = {"PRAGMA journal_mode = WAL", "COMMIT"},
+
+    [SQL_LISTEN] = {"", "LISTEN mdpd"},
+    [SQL_NOTIFY] = {"", "SELECT pg_notify('mdpd', $1)"},
+    [SQL_TOTALS] = {
+        "SELECT queued.n, running.n, models.n, CAST(queued.b + running.b + models.b AS BIGINT) FROM"
+        " (SELECT count(*) n, COALESCE(sum(bytes), 0) b FROM mdpd_jobs WHERE state = 'queued') queued,"
+        " (SELECT count(*) n, COALESCE(sum(bytes), 0) b FROM mdpd_jobs WHERE state = 'running') running,"
+        " (SELECT count(*) n, COALESCE(sum(bytes), 0) b FROM mdpd_models) models"},
+
+    [SQL_ADD_PART] = {"INSERT INTO mdpd_parts VALUES ($1, $2, $3)"},
+    [SQL_GET_PART] = {"SELECT data FROM mdpd_parts WHERE blob = $1 AND part = $2"},
+    [SQL_COUNT_PARTS] = {"SELECT count(*) FROM mdpd_parts WHERE blob = $1"},
+    [SQL_DELETE_PARTS] = {"DELETE FROM mdpd_parts WHERE blob = $1"},
+    [SQL_DELETE_SOME_PARTS] = {
+        "DELETE FROM mdpd_parts WHERE blob = $1 AND part IN"
+        " (SELECT part FROM mdpd_parts WHERE blob = $1 ORDER BY part DESC LIMIT $2) RETURNING part"},
+    [SQL_ADD_LOOSE] = {"INSERT INTO mdpd_loose VALUES ($1, mdpd_now() + $2)"},
+    /* A sweep_at of 0 condemns a blob: it can no longer be adopted. */
+    [SQL_EXPIRE_LOOSE] = {"UPDATE mdpd_loose SET sweep_at = 0 WHERE blob = $1"},
+    [SQL_CONDEMN_LOOSE] = {
+        "UPDATE mdpd_loose SET sweep_at = 0 WHERE blob ="
+        " (SELECT blob FROM mdpd_loose WHERE $1 = 1 OR sweep_at <= mdpd_now()"
+        "  ORDER BY sweep_at LIMIT 1) RETURNING blob"},
+    [SQL_DELETE_LOOSE] = {"DELETE FROM mdpd_loose WHERE blob = $1 RETURNING sweep_at"},
+
+    [SQL_ADD_JOB] = {
+        "INSERT INTO mdpd_jobs (id, events_key, operation, idempotency_key, fingerprint, envelope,"
+        " blob, bytes, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, mdpd_now())"
+        " ON CONFLICT DO NOTHING RETURNING " JOB},
+    [SQL_GET_JOB] = {"SELECT " JOB " FROM mdpd_jobs WHERE id = $1"},
+    [SQL_GET_JOB_BY_KEY] = {"SELECT " JOB " FROM mdpd_jobs WHERE idempotency_key = $1"},
+    [SQL_LIST_JOBS] = {
+        "SELECT " JOB " FROM mdpd_jobs WHERE sequence < $1 ORDER BY sequence DESC LIMIT $2"},
+    [SQL_LIST_JOBS_IN_STATE] = {
+        "SELECT " JOB " FROM mdpd_jobs WHERE sequence < $1 AND state = $3"
+        " ORDER BY sequence DESC LIMIT $2"},
+    [SQL_CANCEL_JOB] = {
+        "UPDATE mdpd_jobs SET cancel_requested = 1,"
+        " finished_at = CASE WHEN state = 'queued' THEN mdpd_now() ELSE finished_at END,"
+        " state = CASE WHEN state = 'queued' THEN 'cancelled' ELSE state END"
+        " WHERE id = $1 RETURNING id"},
+    [SQL_DELETE_JOB] = {"DELETE FROM mdpd_jobs WHERE id = $1 RETURNING blob, bytes"},
+    [SQL_FINISHED_TOTALS] = {
+        "SELECT count(*), CAST(COALESCE(sum(bytes), 0) AS BIGINT) FROM mdpd_jobs"
+        " WHERE finished_at IS NOT NULL"},
+    [SQL_OLDEST_FINISHED] = {
+        "SELECT id, bytes, mdpd_now() - finished_at FROM mdpd_jobs WHERE finished_at IS NOT NULL"
+        " ORDER BY finished_at LIMIT $1"},
+
+    [SQL_CLAIM] = {CLAIM(""), CLAIM(" FOR UPDATE SKIP LOCKED")},
+    [SQL_RENEW] = {
+        "UPDATE mdpd_jobs SET held_until = mdpd_now() + $4," SET_PROGRESS STILL_CLAIMED
+        " RETURNING cancel_requested"},
+    [SQL_FINISH] = {
+        "UPDATE mdpd_jobs SET claim = NULL, finished_at = mdpd_now(), state = $4, problem = $5,"
+        " answer_type = $6, answer_status = $7, blob = $8, bytes = $9," SET_PROGRESS STILL_CLAIMED
+        " RETURNING id"},
+    [SQL_RELEASE] = {
+        "UPDATE mdpd_jobs SET claim = NULL, attempts = attempts - 1, held_until = mdpd_now() + $3,"
+        " state = CASE WHEN cancel_requested = 1 THEN 'cancelled' ELSE 'queued' END,"
+        " finished_at = CASE WHEN cancel_requested = 1 THEN mdpd_now() END" STILL_CLAIMED
+        " RETURNING id"},
+    [SQL_REAP] = {REAP(""), REAP(" FOR UPDATE SKIP LOCKED")},
+
+    [SQL_ADD_MODEL] = {
+        "INSERT INTO mdpd_models (id, bytes, envelope, summary, created_at)"
+        " VALUES ($1, $2, $3, $4, mdpd_now()) RETURNING " MODEL},
+    [SQL_GET_MODEL] = {"SELECT " MODEL " FROM mdpd_models WHERE id = $1"},
+    [SQL_LIST_MODELS] = {
+        "SELECT " MODEL " FROM mdpd_models WHERE sequence < $1 ORDER BY sequence DESC LIMIT $2"},
+    [SQL_DELETE_MODEL] = {"DELETE FROM mdpd_models WHERE id = $1 RETURNING id, bytes"},
+};
+// clang-format on
+
+const char *sql_text(sql_statement statement, sql_dialect dialect) {
+    const char *variant = statements[statement].postgres;
+    return dialect == SQL_POSTGRES && variant ? variant : statements[statement].text;
+}

@@ -1,0 +1,65 @@
+/* All of the store's SQL, by name. */
+#ifndef STORE_SQL_H
+#define STORE_SQL_H
+
+/* Raise it with any change to the tables. */
+#define SCHEMA_VERSION 1
+
+typedef enum sql_dialect {
+    SQL_SQLITE,
+    SQL_POSTGRES
+} sql_dialect;
+
+typedef enum sql_statement {
+    /* Scripts: any number of statements, with no parameters and no rows. */
+    SQL_SET_UP_SESSION,
+    SQL_LOCK_SCHEMA,
+    SQL_CREATE_SCHEMA,
+    SQL_UNLOCK_SCHEMA,
+    SQL_BEGIN,
+    SQL_COMMIT,
+    SQL_ROLLBACK,
+    SQL_LISTEN,
+    SQL_LAST_SCRIPT = SQL_LISTEN,
+
+    SQL_SCHEMA_VERSION,
+    SQL_NOTIFY,
+    SQL_TOTALS,
+
+    SQL_ADD_PART,
+    SQL_GET_PART,
+    SQL_COUNT_PARTS,
+    SQL_DELETE_PARTS,
+    SQL_DELETE_SOME_PARTS,
+    SQL_ADD_LOOSE,
+    SQL_EXPIRE_LOOSE,
+    SQL_DELETE_LOOSE,
+    SQL_CONDEMN_LOOSE,
+
+    SQL_ADD_JOB,
+    SQL_GET_JOB,
+    SQL_GET_JOB_BY_KEY,
+    SQL_LIST_JOBS,
+    SQL_LIST_JOBS_IN_STATE,
+    SQL_CANCEL_JOB,
+    SQL_DELETE_JOB,
+    SQL_FINISHED_TOTALS,
+    SQL_OLDEST_FINISHED,
+
+    SQL_CLAIM,
+    SQL_RENEW,
+    SQL_FINISH,
+    SQL_RELEASE,
+    SQL_REAP,
+
+    SQL_ADD_MODEL,
+    SQL_GET_MODEL,
+    SQL_LIST_MODELS,
+    SQL_DELETE_MODEL,
+    SQL_STATEMENT_COUNT
+} sql_statement;
+
+/* Parameters are $1, $2, ... in both dialects. */
+const char *sql_text(sql_statement statement, sql_dialect dialect);
+
+#endif

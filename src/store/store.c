@@ -1,0 +1,176 @@
+/* Opening the store, hearing from other replicas, and its limits on what may be added. */
+#include "base/alarm.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "store/blobs.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* How long the hearer may take to notice that the store is closing, or is back. */
+#define HEARING_SECONDS 0.2
+
+store *store_new(const store_settings *settings, mdpd_error *error) {
+    store *db = mem_new_zero(store, 1);
+    if (!db)
+        return (void)fail_memory(error), NULL;
+    db->settings = *settings;
+    db->driver = settings->url ? &postgres_driver : &sqlite_driver;
+    db->away = true;
+    db->replica = text_random_id();
+    pthread_mutex_init(&db->lock, NULL);
+    pthread_cond_init(&db->returned, NULL);
+    db->place = db->driver->locate(settings->url ? settings->url : settings->directory, error);
+    if (db->place)
+        return db;
+    mem_free(db);
+    return NULL;
+}
+
+static void adopt_schema(session *s) {
+    int64_t version = 0;
+    session_script(s, SQL_LOCK_SCHEMA);
+    session_read(s, SQL_SCHEMA_VERSION, session_read_integer, &version);
+    if (!s->failed && version != 0 && version != SCHEMA_VERSION)
+        s->failed =
+            !fail(s->error, MDPD_CONFLICT,
+                  "the store has schema version %" PRId64 ", newer than this mdpd's %d, and "
+                  "is left untouched: run a newer mdpd, or name another store",
+                  version, SCHEMA_VERSION);
+    if (version == 0)
+        session_script(s, SQL_CREATE_SCHEMA);
+    session_script(s, SQL_UNLOCK_SCHEMA);
+}
+
+/* Whoever had a store of its own before us is dead, so nothing need wait for a lease to end. A full
+ * disk must not keep its results from being read, and the leases will end by themselves. */
+static void take_over(session *s) {
+    session attempt = *s;
+    attempt.error = &(mdpd_error){0};
+    reap_claims(&attempt, true);
+    while (blobs_sweep_one(&attempt, true)) {
+    }
+}
+
+bool store_connect(store *db, mdpd_error *error) {
+    if (!store_is_away(db))
+        return true;
+    session s = session_open_apart(db, error);
+    adopt_schema(&s);
+    if (!db->driver->is_lost)
+        take_over(&s);
+    session_close_apart(&s);
+    pthread_mutex_lock(&db->lock);
+    db->away = s.failed;
+    if (s.failed)
+        db->why_away = *error;
+    pthread_mutex_unlock(&db->lock);
+    return !s.failed;
+}
+
+bool store_is_away(store *db) {
+    pthread_mutex_lock(&db->lock);
+    bool away = db->away;
+    pthread_mutex_unlock(&db->lock);
+    return away;
+}
+
+void store_free(store *db) {
+    if (!db)
+        return;
+    db->closing = true;
+    if (db->has_hearer)
+        pthread_join(db->hearer, NULL);
+    while (db->n_idle)
+        db->driver->disconnect(db->idle[--db->n_idle]);
+    db->driver->leave(db->place);
+    mem_free(db);
+}
+
+/* A payload is the replica, the notice and the job's id, end to end. */
+static void deliver(void *context, const char *payload) {
+    store *db = context;
+    size_t start = strlen(db->replica.text);
+    if (strlen(payload) > start && strncmp(payload, db->replica.text, start) != 0)
+        db->listener(db->listener_context, (store_notice)payload[start], payload + start + 1);
+}
+
+static void *hear_replicas(void *context) {
+    store *db = context;
+    while (!db->closing) {
+        if (!store_is_away(db)) {
+            session s = session_open_apart(db, &(mdpd_error){0});
+            session_script(&s, SQL_LISTEN);
+            while (!s.failed && !db->closing)
+                s.failed = !db->driver->hear(s.connection, HEARING_SECONDS, deliver, db);
+            session_close_apart(&s);
+        }
+        if (!db->closing)
+            alarm_sleep(HEARING_SECONDS);
+    }
+    return NULL;
+}
+
+bool store_listen(store *db, store_listener *listener, void *context) {
+    db->listener = listener;
+    db->listener_context = context;
+    return !db->driver->hear ||
+           (db->has_hearer = pthread_create(&db->hearer, NULL, hear_replicas, db) == 0);
+}
+
+static bool read_totals(void *totals, const db_value *row) {
+    *(store_totals *)totals =
+        (store_totals){row[0].integer, row[1].integer, row[2].integer, row[3].integer};
+    return true;
+}
+
+bool store_count(store *db, store_totals *totals, mdpd_error *error) {
+    session s = session_open(db, error);
+    session_read(&s, SQL_TOTALS, read_totals, totals);
+    if (!session_close(&s))
+        return false;
+    pthread_mutex_lock(&db->lock);
+    db->totals = *totals;
+    pthread_mutex_unlock(&db->lock);
+    return true;
+}
+
+store_totals store_recent_totals(store *db) {
+    pthread_mutex_lock(&db->lock);
+    store_totals totals = db->totals;
+    pthread_mutex_unlock(&db->lock);
+    return totals;
+}
+
+static bool add_to_totals(store *db, int jobs, size_t bytes, mdpd_error *error) {
+    pthread_mutex_lock(&db->lock);
+    bool queue_full = jobs && db->totals.queued + jobs > db->settings.max_jobs;
+    bool store_full = (size_t)db->totals.bytes + bytes > db->settings.max_stored;
+    if (!queue_full && !store_full) {
+        db->totals.queued += jobs;
+        db->totals.bytes += (int64_t)bytes;
+    }
+    pthread_mutex_unlock(&db->lock);
+    if (queue_full)
+        return fail(error, MDPD_BUSY,
+                    "the queue of %u jobs is full: try again shortly, or raise --max-jobs",
+                    db->settings.max_jobs);
+    return !store_full ||
+           fail(error, MDPD_BUSY,
+                "stored models and unfinished jobs fill the store's %zu bytes: delete some, try "
+                "again later, or raise --max-stored",
+                db->settings.max_stored);
+}
+
+/* Counting takes time, so only a refusal waits for a fresh count. */
+bool store_admit(store *db, int jobs, size_t bytes, mdpd_error *error) {
+    if (bytes > db->settings.max_stored)
+        return fail(error, MDPD_TOO_LARGE,
+                    "the body is past the store's limit of %zu bytes: raise --max-stored",
+                    db->settings.max_stored);
+    if (db->driver->has_room && !store_is_away(db) &&
+        !db->driver->has_room(db->place, bytes, error))
+        return false;
+    return add_to_totals(db, jobs, bytes, error) ||
+           (store_count(db, &(store_totals){0}, error) && add_to_totals(db, jobs, bytes, error));
+}
