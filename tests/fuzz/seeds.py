@@ -1,0 +1,105 @@
+"""Writes the first inputs of each fuzz target, and a dictionary, into the folder that is named."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import hashlib
+import io
+import json
+import re
+import struct
+import sys
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+LONGEST = 3000  # bytes; short inputs are tried far more often
+TYPES = {"<f8": "<d", ">f4": ">f", "<f2": "<e"}
+WHOLE_TYPES = {"<i8": "<q", "<i4": "<i", ">i2": ">h"}
+QUERIES = [
+    "gamma=0.5&include=q_values,optimal_actions&track=0&track=1",
+    "horizon=3&include=values_by_stage&final_values=[1,2]&operation=solve",
+    'criterion=average&terminal={"1":2}&states=a,b',
+    "operation=validate",
+    "operation=evaluate&policy=0,0",
+    "operation=simulate&start=0&episodes=3&steps=4&seed=1",
+    "operation=sweep&gammas=0.1,0.9",
+]
+SPREADSHEET = (
+    '\ufeffRobot\r\n\r\n;State;Action;Next state;Prob;Cost;Done;Note\r\n1;"a ""b""";=x;é;80%;'
+    '1.234,5;FALSCH;\r\n2;"a ""b""";=x;1e+05;0,2;-3;WAHR;n\r\n3;é;y;é;1;0;;\r\n'
+)
+
+
+def bodies() -> Iterator[bytes]:
+    yield SPREADSHEET.encode()
+    yield from (file.read_bytes() for file in (ROOT / "docs/examples").iterdir())
+    for file in (ROOT / "tests/cases").glob("*.json"):
+        for case in json.loads(file.read_bytes()):
+            if "request" in case:
+                yield json.dumps(case["request"], separators=(",", ":")).encode()
+            else:
+                yield case["text"].encode() if "text" in case else base64.b64decode(case["base64"])
+
+
+def npy(value: Any, turn: int) -> bytes:
+    shape, items = [], [value]
+    while isinstance(items[0], list):
+        shape.append(len(items[0]))
+        items = [item for inner in items for item in inner]
+    if isinstance(items[0], str):
+        width = max(map(len, items))
+        kind, data = f"<U{width}", "".join(x.ljust(width, "\0") for x in items).encode("utf-32le")
+    else:
+        types = WHOLE_TYPES if all(isinstance(item, int) for item in items) else TYPES
+        kind, code = list(types.items())[turn % 3]
+        data = b"".join(struct.pack(code, item) for item in items)
+    header = repr({"descr": kind, "fortran_order": False, "shape": tuple(shape)}).encode()
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + data
+
+
+def npz_seeds(body: bytes, turn: int) -> Iterator[bytes]:
+    try:
+        members = {key: npy(value, turn) for key, value in json.loads(body).items()}
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, struct.error):
+        return  # no npz file can hold this request
+    yield b"\n--\n".join(key.encode() + b"\n" + data for key, data in members.items())
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED * (turn % 2)) as archive:
+        for key, data in members.items():
+            archive.writestr(zipfile.ZipInfo(f"{key}.npy"), data, archive.compression)
+    yield file.getvalue()
+
+
+def seeds() -> Iterator[tuple[str, bytes]]:
+    for turn, body in enumerate(bodies()):
+        kind = "npz" if body.startswith(b"PK") else "json" if b"{" in body[:5] else "csv"
+        yield kind, body
+        yield from (("npz", seed) for seed in npz_seeds(body, turn))
+        query = QUERIES[turn % len(QUERIES)]
+        yield "request", f"{query}\ntext/plain; a=b\n\ntext/csv;q=0.9\ngzip, br\n".encode() + body
+        yield "request", f"{query}\n\ngzip\n*/*\n\n".encode() + gzip.compress(body, mtime=0)
+
+
+def dictionary() -> str:
+    """Every word that the readers compare a request with."""
+    sources = [*(ROOT / "src/formats").glob("*.c"), *(ROOT / "src/api").glob("*.c")]
+    text = "".join(file.read_text() for file in [*sources, ROOT / "src/solver/solve.c"])
+    words = {*re.findall(r'"([A-Za-z_-]+)"', text), "1e308", "5e-324", "2000000000", "0.999999"}
+    return "".join(f'"{word}"\n"\\"{word}\\":"\n' for word in sorted(words))
+
+
+def main() -> None:
+    folder = Path(sys.argv[1])
+    for target, seed in seeds():
+        if len(seed) <= LONGEST:
+            (folder / target).mkdir(parents=True, exist_ok=True)
+            (folder / target / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+    (folder / "words.dict").write_text(dictionary())
+
+
+if __name__ == "__main__":
+    main()
