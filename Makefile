@@ -59,7 +59,12 @@ link = @echo "LINK $@"; $(CXX) $(CODEGEN) $(LDFLAGS) $(filter %.o %.a,$^) $(1) $
 $(BUILD)/mdpd: $(call objects,src/main.c) $(SHARED_OBJECTS)
 	$(call link)
 
-$(BUILD)/libmdpd.a: $(call objects,$(LIBRARY_SOURCES))
+# One object in which only the public names are global, so that no other can clash with a user's.
+$(BUILD)/obj/libmdpd.o: $(call objects,$(LIBRARY_SOURCES))
+	@$(CC) -r -nostdlib -Wl,--force-group-allocation $^ -o $@
+	@$$($(CC) -print-prog-name=objcopy) --wildcard --keep-global-symbol='mdpd_*' $@
+
+$(BUILD)/libmdpd.a: $(BUILD)/obj/libmdpd.o
 	@rm -f $@
 	@$(AR) rcs $@ $^
 

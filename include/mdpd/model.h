@@ -7,6 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define MDPD_NO_ACTION UINT32_MAX
 
 typedef struct mdpd_model mdpd_model;
@@ -42,5 +46,9 @@ uint32_t mdpd_model_actions(const mdpd_model *model);
  * `state + 1`; the index for the number of states is the number of pairs. */
 uint32_t mdpd_model_first_pair(const mdpd_model *model, uint32_t state);
 uint32_t mdpd_model_pair_action(const mdpd_model *model, uint32_t pair);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -8,6 +8,10 @@
 
 #include <mdpd/model.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef enum mdpd_criterion {
     MDPD_DISCOUNTED,
     MDPD_TOTAL,
@@ -108,5 +112,9 @@ mdpd_solution *mdpd_solve(const mdpd_model *model, const mdpd_options *options, 
 
 /* Accepts NULL. */
 void mdpd_solution_free(mdpd_solution *solution);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/team.h"
 
 #include "base/clock.h"
+#include "base/machine.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -34,10 +35,8 @@ void team_set_cores(unsigned cores) {
 }
 
 unsigned team_cores(void) {
-    if (!core_count) {
-        cpu_set_t allowed;
-        core_count = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
-    }
+    if (!core_count)
+        core_count = machine_measure("").cores;
     return core_count;
 }
 

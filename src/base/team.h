@@ -14,7 +14,7 @@ void team_run(size_t chunks, team_task *task, void *context);
 void team_enter(void);
 void team_leave(void);
 
-/* The default is every core that the process may run on. */
+/* The default is every core that the process's affinity and control group allow. */
 void team_set_cores(unsigned cores);
 unsigned team_cores(void);
 
