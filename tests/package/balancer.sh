@@ -82,7 +82,7 @@ passes_large_bodies() {
         for (s = 0; s < 3000000; s++) print s ",0," s ",1,1" }' >"$scratch/large.csv"
     fetch '/solve?gamma=0.5' --data-binary "@$scratch/large.csv" --header 'Content-Type: text/csv' \
         --header 'Accept: text/csv' |
-        prints 3000000 awk -F, '($2 - 2) ^ 2 < 1e-12 { right++ } END { print right }'
+        awk -F, '($2 - 2) ^ 2 < 1e-12 { right++ } END { exit right != 3000000 }'
 }
 
 stops_the_solve_of_a_client_that_leaves() {
@@ -106,7 +106,7 @@ solves_many() {
 
 finishes_the_job_of_a_killed_replica() {
     local id address
-    id=$(endless_request | submit_job '?time_limit=5') && await is_any_busy &&
+    id=$(endless_request | jq '.time_limit = 5' | submit_job) && await is_any_busy &&
         address=$(is_any_busy) && kill -KILL "${replicas[$address]}" && solves_many &&
         await fetch "/jobs/$id/result"
 }

@@ -77,9 +77,9 @@ solves_frozenlake() {
     fetch /examples/frozenlake | fetch /solve --data-binary @- | is_frozenlake_answer
 }
 
-# submit_job [QUERY] reads a request, and prints the job's id.
+# Reads a request, and prints the job's id.
 submit_job() {
-    fetch "/jobs${1:-}" --data-binary @- | jq --exit-status --raw-output .id
+    fetch /jobs --data-binary @- | jq --exit-status --raw-output .id
 }
 
 has_frozenlake_result() {
@@ -112,7 +112,7 @@ check_service() {
 
 # The program in the library's manual, and what the manual says that it prints.
 first_program() {
-    sed -n '/^```c$/,/^```$/{/^```$/q;/^```/!p}' docs/library.md
+    sed -n '/^#include/,/^}/{p;/^}/q}' docs/library.md
 }
 first_output() {
     sed -n '/^\$ cc first\.c/{n;p}' docs/library.md

@@ -81,7 +81,7 @@ run_health_check() {
 
 # Succeeds if the server does.
 stop_container() {
-    kill -TERM "$server" && wait $supervisor
+    kill -TERM "$server" && wait "$supervisor"
 }
 
 tear_down() {
