@@ -39,10 +39,11 @@ static void apply_group(allowance *allowed, const char *group) {
     double cores = fmin(cores_in(read_limit(group, "cpu.max", 0), read_limit(group, "cpu.max", 1)),
                         cores_in(read_limit(group, "cpu.cfs_quota_us", 0),
                                  read_limit(group, "cpu.cfs_period_us", 0)));
-    double memory =
-        fmin(read_limit(group, "memory.max", 0), read_limit(group, "memory.limit_in_bytes", 0));
     allowed->cores = fmin(allowed->cores, cores);
-    allowed->memory = fmin(allowed->memory, memory);
+    /* Past memory.high a process is not killed, but slowed to a crawl. */
+    static const char *const limits[] = {"memory.max", "memory.high", "memory.limit_in_bytes"};
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
+        allowed->memory = fmin(allowed->memory, read_limit(group, limits[i], 0));
 }
 
 /* `line` is "id:controllers:path". Any ancestor may hold the limit, and a container may see its own
