@@ -29,6 +29,10 @@ bool buffer_append(buffer *bytes, const void *data, size_t length) {
     return true;
 }
 
+bool buffer_append_text(buffer *bytes, const char *text) {
+    return buffer_append(bytes, text, strlen(text));
+}
+
 void buffer_free(buffer *bytes) {
     mem_free(bytes->data);
     *bytes = (buffer){0};

@@ -16,6 +16,8 @@ typedef struct buffer {
 /* Makes room for `more` bytes after `length`. On false, fail_memory says why. */
 bool buffer_reserve(buffer *bytes, size_t more);
 bool buffer_append(buffer *bytes, const void *data, size_t length);
+/* Without its NUL. */
+bool buffer_append_text(buffer *bytes, const char *text);
 /* Leaves it empty and usable. */
 void buffer_free(buffer *bytes);
 

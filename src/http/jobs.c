@@ -69,7 +69,7 @@ bool handle_get_job(exchange *call) {
 typedef struct glance {
     exchange *call;
     char state[16];
-    bool finished, has_answer, is_csv, key_fits;
+    bool finished, has_answer, key_fits;
     store_blob blob;
 } glance;
 
@@ -78,8 +78,7 @@ static bool glance_at(void *context, const job_record *job) {
     const char *key = exchange_query(seen->call, "key");
     snprintf(seen->state, sizeof seen->state, "%s", job->state);
     seen->finished = job->finished_at;
-    seen->has_answer = *job->answer_type;
-    seen->is_csv = strstr(job->answer_type, "csv");
+    seen->has_answer = *job->answer_status;
     seen->key_fits = key && text_equals_secret(key, job->events_key);
     seen->blob = job->blob;
     return true;
@@ -103,6 +102,19 @@ static bool glance_at_result(void *context, const job_record *job) {
     return glance_at(context, job);
 }
 
+static bool reply_with_answer(exchange *call, const store_blob *blob) {
+    api_reply answer = {0};
+    library_make_room(call->host->models, blob->bytes);
+    bool answered =
+        store_read(call->host->db, blob, &answer.body, &call->error) &&
+        api_encode_reply(&answer, exchange_header(call, MHD_HTTP_HEADER_ACCEPT),
+                         exchange_header(call, MHD_HTTP_HEADER_ACCEPT_ENCODING), &call->error);
+    call->reply.body = answer.body;
+    call->reply.content_type = answer.content_type;
+    call->reply.content_encoding = answer.content_encoding;
+    return answered;
+}
+
 bool handle_get_result(exchange *call) {
     glance seen;
     if (!look_up(call, glance_at_result, &seen))
@@ -114,9 +126,7 @@ bool handle_get_result(exchange *call) {
                     seen.finished ? "the job was %s before it had any answer"
                                   : "the job is %s: ask again when its state is \"done\"",
                     seen.state);
-    call->reply.content_type = seen.is_csv ? "text/csv; charset=utf-8" : "application/json";
-    library_make_room(call->host->models, seen.blob.bytes);
-    return store_read(call->host->db, &seen.blob, &call->reply.body, &call->error);
+    return reply_with_answer(call, &seen.blob);
 }
 
 static bool glance_and_reply(void *context, const job_record *job) {

@@ -29,10 +29,11 @@ bool handle_list_models(exchange *call) {
 }
 
 bool handle_get_model(exchange *call) {
-    return store_get_model(call->host->db, call->argument, reply_with_model, call, &call->error);
+    return store_get_model(call->host->db, call->argument, true, reply_with_model, call,
+                           &call->error);
 }
 
 bool handle_delete_model(exchange *call) {
     call->reply.status = MHD_HTTP_NO_CONTENT;
-    return library_delete_model(call->host->models, call->argument, &call->error);
+    return store_delete_model(call->host->db, call->argument, &call->error);
 }

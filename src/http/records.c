@@ -9,10 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool append(buffer *text, const char *more) {
-    return buffer_append(text, more, strlen(more));
-}
-
 static json_t *time_or_null(int64_t milliseconds) {
     return milliseconds ? json_string(text_timestamp(milliseconds).text) : json_null();
 }
@@ -30,9 +26,11 @@ bool records_write_job(buffer *text, const job_record *job) {
         time_or_null(job->started_at), "finished_at", time_or_null(job->finished_at), "result_url",
         "/jobs/", job->id, "/result", "events_url", "/jobs/", job->id, "/events",
         "?key=", job->events_key);
-    return append_unclosed(text, head) && append(text, ",\"progress\":") &&
-           append(text, *job->progress ? job->progress : "null") && append(text, ",\"error\":") &&
-           append(text, *job->problem ? job->problem : "null") && append(text, "}");
+    return append_unclosed(text, head) && buffer_append_text(text, ",\"progress\":") &&
+           buffer_append_text(text, *job->progress ? job->progress : "null") &&
+           buffer_append_text(text, ",\"error\":") &&
+           buffer_append_text(text, *job->problem ? job->problem : "null") &&
+           buffer_append_text(text, "}");
 }
 
 static json_t *model_head(const model_record *model) {
@@ -41,8 +39,8 @@ static json_t *model_head(const model_record *model) {
 }
 
 bool records_write_model(buffer *text, const model_record *model) {
-    return append_unclosed(text, model_head(model)) && append(text, ",") &&
-           append(text, strchr(model->summary, '{') + 1);
+    return append_unclosed(text, model_head(model)) && buffer_append_text(text, ",") &&
+           buffer_append_text(text, strchr(model->summary, '{') + 1);
 }
 
 static bool read_count(exchange *call, const char *name, int64_t most, int64_t *value) {
@@ -66,7 +64,8 @@ bool listing_begin(listing *list, exchange *call, const char *name) {
     list->page.limit++;
     buffer *text = &call->reply.body;
     call->reply.content_type = "application/json";
-    return (append(text, "{\"") && append(text, name) && append(text, "\":[")) ||
+    return (buffer_append_text(text, "{\"") && buffer_append_text(text, name) &&
+            buffer_append_text(text, "\":[")) ||
            fail_memory(&call->error);
 }
 
@@ -78,7 +77,7 @@ static bool is_shown(listing *list, int64_t sequence) {
 }
 
 static bool separate(listing *list) {
-    return list->count == 1 || append(&list->call->reply.body, ",");
+    return list->count == 1 || buffer_append_text(&list->call->reply.body, ",");
 }
 
 bool listing_add_job(void *context, const job_record *job) {
@@ -100,5 +99,5 @@ bool listing_end(listing *list) {
         snprintf(end, sizeof end, "],\"next\":\"/%s?limit=%" PRId64 "&before=%" PRId64 "%s%s\"}\n",
                  list->name, list->page.limit - 1, list->last_sequence, state ? "&state=" : "",
                  state ? state : "");
-    return append(&list->call->reply.body, end) || fail_memory(&list->call->error);
+    return buffer_append_text(&list->call->reply.body, end) || fail_memory(&list->call->error);
 }

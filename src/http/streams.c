@@ -11,10 +11,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Within any proxy's idle time-out. It is also when a listener that has left is noticed. */
+/* Within any proxy's idle time-out. It is also when a listener that has left is noticed, and when
+ * every feed is read afresh, in case a notice from another replica was lost. */
 #define HEARTBEAT_SECONDS 5.0
-/* In case a notice from another replica was lost. */
-#define REFRESH_SECONDS 1.0
 /* The broadcaster rests this long for each listener that it woke and each feed that it read, so
  * that however many there are, they take a percent or two of a core. */
 #define REST_SECONDS 0.001
@@ -61,10 +60,6 @@ static void events_free(events *old) {
     buffer_free(&old->end);
 }
 
-static bool append(buffer *text, const char *more) {
-    return buffer_append(text, more, strlen(more));
-}
-
 #define END_EVENT_HEAD "event: end\nid: " STREAMS_LAST_ID "\ndata: "
 
 static bool write_events(void *context, const job_record *job) {
@@ -72,19 +67,21 @@ static bool write_events(void *context, const job_record *job) {
     char head[64];
     fresh->number = job->progress_number;
     snprintf(head, sizeof head, "event: progress\nid: %" PRId64 "\ndata: ", fresh->number);
-    return (!*job->progress ||
-            (append(&fresh->progress, head) && append(&fresh->progress, job->progress) &&
-             append(&fresh->progress, "\n\n"))) &&
+    return (!*job->progress || (buffer_append_text(&fresh->progress, head) &&
+                                buffer_append_text(&fresh->progress, job->progress) &&
+                                buffer_append_text(&fresh->progress, "\n\n"))) &&
            (!job->finished_at ||
-            (append(&fresh->end, END_EVENT_HEAD) && records_write_job(&fresh->end, job) &&
-             append(&fresh->end, "\n\n")));
+            (buffer_append_text(&fresh->end, END_EVENT_HEAD) &&
+             records_write_job(&fresh->end, job) && buffer_append_text(&fresh->end, "\n\n")));
 }
 
 static bool read_events(store *db, const char *id, events *fresh) {
     mdpd_error error;
     return store_get_job(db, id, write_events, fresh, &error) ||
-           (error.code == MDPD_NOT_FOUND && append(&fresh->end, END_EVENT_HEAD "{\"id\":\"") &&
-            append(&fresh->end, id) && append(&fresh->end, "\",\"state\":\"deleted\"}\n\n"));
+           (error.code == MDPD_NOT_FOUND &&
+            buffer_append_text(&fresh->end, END_EVENT_HEAD "{\"id\":\"") &&
+            buffer_append_text(&fresh->end, id) &&
+            buffer_append_text(&fresh->end, "\",\"state\":\"deleted\"}\n\n"));
 }
 
 static void free_if_unheard(feed *source) {
@@ -129,11 +126,11 @@ static unsigned wake_listeners(streams *hub, feed *source, bool heartbeat) {
 }
 
 /* Returns how much it did. */
-static unsigned broadcast(streams *hub, bool refresh_all, bool heartbeat) {
+static unsigned broadcast(streams *hub, bool heartbeat) {
     unsigned effort = 0;
     hub->has_stale = false;
     for (feed *source = LIST_FIRST(&hub->feeds), *next; source; source = next) {
-        if ((source->stale || refresh_all) && !source->latest.end.length && !hub->stopping) {
+        if ((source->stale || heartbeat) && !source->latest.end.length && !hub->stopping) {
             refresh(hub, source);
             effort++;
         }
@@ -146,19 +143,18 @@ static unsigned broadcast(streams *hub, bool refresh_all, bool heartbeat) {
 
 static void *broadcaster_main(void *context) {
     streams *hub = context;
-    double refresh_at = 0, heartbeat_at = 0;
+    double heartbeat_at = 0;
     pthread_mutex_lock(&hub->lock);
     while (!hub->stopping) {
         double now = clock_seconds();
-        double rest = REST_SECONDS * broadcast(hub, now >= refresh_at, now >= heartbeat_at);
-        refresh_at = now >= refresh_at ? now + REFRESH_SECONDS : refresh_at;
+        double rest = REST_SECONDS * broadcast(hub, now >= heartbeat_at);
         heartbeat_at = now >= heartbeat_at ? now + HEARTBEAT_SECONDS : heartbeat_at;
         double rested_at = now + (rest < LONGEST_REST_SECONDS ? rest : LONGEST_REST_SECONDS);
-        for (double until;
-             !hub->stopping && clock_seconds() < (until = hub->has_stale ? rested_at : refresh_at);)
+        for (double until; !hub->stopping &&
+                           clock_seconds() < (until = hub->has_stale ? rested_at : heartbeat_at);)
             alarm_wait(&hub->changed, &hub->lock, until);
     }
-    broadcast(hub, false, false);
+    broadcast(hub, false);
     pthread_mutex_unlock(&hub->lock);
     return NULL;
 }
@@ -167,7 +163,7 @@ static bool compose(listener *ear) {
     const events *latest = &ear->source->latest;
     buffer *text = &ear->unsent;
     text->length = ear->sent = 0;
-    bool composed = (!ear->owed_heartbeat || append(text, ": heartbeat\n\n")) &&
+    bool composed = (!ear->owed_heartbeat || buffer_append_text(text, ": heartbeat\n\n")) &&
                     (latest->number <= ear->last_seen ||
                      buffer_append(text, latest->progress.data, latest->progress.length)) &&
                     buffer_append(text, latest->end.data, latest->end.length);

@@ -1,5 +1,6 @@
-/* The format is strings, each ending in NUL: three headers, then a name and a value for each
- * parameter. Unlike JSON it keeps bytes that are not UTF-8, for the reader to refuse. */
+/* The format is strings, each ending in NUL: the content type, the content encoding, then a name
+ * and a value for each parameter. Unlike JSON it keeps bytes that are not UTF-8, for the reader to
+ * refuse. It is part of the store's schema. */
 #include "jobs/envelope.h"
 
 #include "base/memory.h"
@@ -7,7 +8,7 @@
 #include <string.h>
 
 enum {
-    HEADERS = 3
+    HEADERS = 2
 };
 
 static bool write_string(buffer *envelope, const char *text) {
@@ -16,8 +17,7 @@ static bool write_string(buffer *envelope, const char *text) {
 
 bool envelope_write(const api_request *request, buffer *envelope, mdpd_error *error) {
     bool written = write_string(envelope, request->content_type) &&
-                   write_string(envelope, request->content_encoding) &&
-                   write_string(envelope, request->accept);
+                   write_string(envelope, request->content_encoding);
     for (size_t i = 0; written && i < request->n_parameters; i++)
         written = write_string(envelope, request->parameters[i].name) &&
                   write_string(envelope, request->parameters[i].value);
@@ -46,7 +46,6 @@ bool envelope_read(const buffer *envelope, api_request *request, mdpd_error *err
     const char *rest = envelope->data;
     request->content_type = read_header(&rest);
     request->content_encoding = read_header(&rest);
-    request->accept = read_header(&rest);
     for (size_t i = 0; i < n_parameters; i++) {
         parameters[i].name = read_string(&rest);
         parameters[i].value = read_string(&rest);

@@ -1,4 +1,4 @@
-/* All of a request but its body, as bytes that can be stored. */
+/* What it takes to read a request's body, as bytes that can be stored. */
 #ifndef JOBS_ENVELOPE_H
 #define JOBS_ENVELOPE_H
 

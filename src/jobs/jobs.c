@@ -61,8 +61,7 @@ typedef struct fingerprint {
     char text[64];
 } fingerprint;
 
-/* It catches a key reused by mistake. Whoever could gain by forging it can read every job anyway.
- */
+/* It catches a key reused by mistake. Whoever could forge it can read every job anyway. */
 static fingerprint take_fingerprint(const buffer *envelope, const buffer *body) {
     XXH128_hash_t hash = XXH3_128bits_withSeed(body->data, body->length,
                                                XXH3_64bits(envelope->data, envelope->length));
@@ -71,13 +70,14 @@ static fingerprint take_fingerprint(const buffer *envelope, const buffer *body) 
     return print;
 }
 
-bool jobs_submit(jobs *runner, const api_request *request, const char *idempotency_key,
-                 job_reader *read, void *context, mdpd_error *error) {
+bool jobs_submit(jobs *runner, api_request *request, const char *idempotency_key, job_reader *read,
+                 void *context, mdpd_error *error) {
     library_make_room(runner->settings.models, request->body.length);
     mem_begin_request(request->body.capacity);
     const api_operation *operation = api_requested_operation(request, error);
     buffer envelope = {0};
-    bool added = operation && envelope_write(request, &envelope, error);
+    bool added = operation && api_check(operation, request, error) &&
+                 envelope_write(request, &envelope, error);
     if (added) {
         fingerprint print =
             idempotency_key ? take_fingerprint(&envelope, &request->body) : (fingerprint){""};
@@ -92,6 +92,8 @@ bool jobs_submit(jobs *runner, const api_request *request, const char *idempoten
 void jobs_hear(jobs *runner, store_notice notice, const char *id) {
     if (notice == NOTICE_QUEUED)
         pool_offer_backlog(runner->settings.workers);
+    if (notice == NOTICE_MODEL_GONE)
+        library_forget(runner->settings.models, id);
     if (notice != NOTICE_STOP)
         return;
     pthread_mutex_lock(&runner->lock);

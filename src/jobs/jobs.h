@@ -30,9 +30,10 @@ void jobs_stop(jobs *runner);
 /* Accepts NULL. */
 void jobs_free(jobs *runner);
 
-/* `read` gets the job once it is on disk. `idempotency_key` may be NULL. */
-bool jobs_submit(jobs *runner, const api_request *request, const char *idempotency_key,
-                 job_reader *read, void *context, mdpd_error *error);
+/* Refuses faults that are cheap to find. `read` gets the job once it is on disk.
+ * `idempotency_key` may be NULL. */
+bool jobs_submit(jobs *runner, api_request *request, const char *idempotency_key, job_reader *read,
+                 void *context, mdpd_error *error);
 
 /* To be told each of the store's notices. */
 void jobs_hear(jobs *runner, store_notice notice, const char *id);

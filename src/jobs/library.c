@@ -139,7 +139,7 @@ static void settle(library *models, entry *cached, api_model *model) {
     pthread_cond_broadcast(&models->loaded);
 }
 
-static void forget(library *models, const char *id) {
+void library_forget(library *models, const char *id) {
     pthread_mutex_lock(&models->lock);
     entry *cached = find(models, id);
     if (cached)
@@ -174,8 +174,7 @@ static api_model *load(borrower *user, const stored_model *stored, mdpd_error *e
     return model;
 }
 
-/* With the lock held. NULL if it is not cached; an entry with no model if the wait was cancelled.
- */
+/* With the lock held. NULL if it is not cached; one with no model if the wait was cancelled. */
 static entry *await_entry(borrower *user, const char *id) {
     library *models = user->models;
     entry *cached;
@@ -216,9 +215,9 @@ static const api_model *share(borrower *user, const char *id, const stored_model
 static const api_model *acquire_model(void *context, const char *id, mdpd_error *error) {
     borrower *user = context;
     stored_model stored = {0};
-    bool found = store_get_model(user->models->db, id, copy_record, &stored, error);
+    bool found = store_get_model(user->models->db, id, false, copy_record, &stored, error);
     if (!found && error->code == MDPD_NOT_FOUND)
-        forget(user->models, id);
+        library_forget(user->models, id);
     const api_model *model = share(user, id, found ? &stored : NULL, error);
     buffer_free(&stored.envelope);
     return model;
@@ -235,8 +234,8 @@ static void release_model(void *context, const api_model *model) {
     pthread_mutex_unlock(&models->lock);
 }
 
-static bool find_json_answer(void *blob, const job_record *job) {
-    if (strstr(job->answer_type, "json"))
+static bool find_answer(void *blob, const job_record *job) {
+    if (*job->answer_status)
         *(store_blob *)blob = job->blob;
     return true;
 }
@@ -244,11 +243,11 @@ static bool find_json_answer(void *blob, const job_record *job) {
 static bool read_answer(void *context, const char *id, buffer *answer, mdpd_error *error) {
     store *db = ((borrower *)context)->models->db;
     store_blob blob = {0};
-    if (!store_get_job(db, id, find_json_answer, &blob, error))
+    if (!store_get_job(db, id, find_answer, &blob, error))
         return false;
     if (!blob.bytes)
         return fail(error, MDPD_CONFLICT,
-                    "job %s has no answer in JSON to start from: name one that has finished", id);
+                    "job %s has no answer to start from: name one that has finished", id);
     return store_read(db, &blob, answer, error);
 }
 
@@ -304,7 +303,6 @@ static bool add_staged(library *models, api_request *request, const store_blob *
 
 bool library_add_model(library *models, api_request *request, model_reader *read, void *context,
                        mdpd_error *error) {
-    request->accept = request->accept_encoding = NULL; /* the summary is stored as plain JSON */
     library_make_room(models, request->body.length);
     mem_begin_request(request->body.capacity);
     store_blob staged;
@@ -315,11 +313,4 @@ bool library_add_model(library *models, api_request *request, model_reader *read
     store_discard(models->db, &staged);
     yield_memory(models, error);
     return false;
-}
-
-bool library_delete_model(library *models, const char *id, mdpd_error *error) {
-    if (!store_delete_model(models->db, id, error))
-        return false;
-    forget(models, id);
-    return true;
 }

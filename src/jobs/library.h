@@ -31,8 +31,8 @@ bool library_run(library *models, task *work, const api_operation *operation, ap
 /* Takes the request's body. `read` gets the new record. */
 bool library_add_model(library *models, api_request *request, model_reader *read, void *context,
                        mdpd_error *error);
-/* Requests that are using it go on. */
-bool library_delete_model(library *models, const char *id, mdpd_error *error);
+/* For a model that has been deleted. Requests that are using it go on. */
+void library_forget(library *models, const char *id);
 
 /* Frees idle models until the budget has room to read a body of this size. */
 void library_make_room(library *models, size_t body_bytes);

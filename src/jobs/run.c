@@ -29,25 +29,16 @@ static void note_progress(void *context, const mdpd_step *step, double target) {
     pthread_mutex_unlock(&attempt->lock);
 }
 
-static json_t *number_or_null(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
-static json_t *progress_to_json(const progress *latest) {
-    const mdpd_step *step = &latest->step;
-    json_t *tracked = json_array();
-    for (uint32_t i = 0; i < step->n_tracked; i++) {
-        double value = latest->tracked[i];
-        json_array_append_new(tracked, isinf(value)
-                                           ? json_string(value > 0 ? "Infinity" : "-Infinity")
-                                           : number_or_null(value));
-    }
-    return json_pack("{sI so so so sI so so}", "iteration", (json_int_t)step->iteration, "residual",
-                     number_or_null(step->residual), "total_change",
-                     number_or_null(step->total_change), "error_bound",
-                     number_or_null(step->error_bound), "policy_changes",
-                     (json_int_t)step->policy_changes, "tracked", tracked, "tolerance",
-                     number_or_null(latest->target));
+/* The history entry, with one more member. */
+static bool write_progress(progress *latest, buffer *text) {
+    latest->step.tracked = latest->tracked;
+    if (!api_write_step(&latest->step, text))
+        return false;
+    text->length--;
+    return buffer_append_text(text, ",\"tolerance\":") &&
+           text_append_json(text,
+                            isfinite(latest->target) ? json_real(latest->target) : json_null()) &&
+           buffer_append(text, "}", sizeof "}");
 }
 
 static const char *as_text(json_t *value, buffer *text) {
@@ -60,7 +51,7 @@ const char *run_describe(run *attempt, bool only_news, buffer *text) {
     progress latest = attempt->latest;
     attempt->has_news = false;
     pthread_mutex_unlock(&attempt->lock);
-    return wanted ? as_text(progress_to_json(&latest), text) : NULL;
+    return wanted && write_progress(&latest, text) ? text->data : NULL;
 }
 
 static bool compute(run *attempt, const buffer *envelope) {
@@ -98,7 +89,6 @@ static bool finish(run *attempt, mdpd_error *error) {
                            .progress = run_describe(attempt, false, &progress_text),
                            .answer = &attempt->reply.body};
     if (attempt->answered) {
-        outcome.answer_type = attempt->reply.content_type;
         outcome.answer_status = mdpd_status_names[attempt->reply.status];
     } else if (failed) {
         json_t *problem = problem_to_json(problem_status(attempt->error.code), &attempt->error);

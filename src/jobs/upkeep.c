@@ -67,6 +67,20 @@ static bool reconnect(store *db, patrol *rounds) {
     return false;
 }
 
+static void reap(jobs *runner) {
+    buffer held = {0};
+    bool listed = true;
+    run *attempt;
+    pthread_mutex_lock(&runner->lock);
+    LIST_FOREACH(attempt, &runner->runs, link) {
+        listed = listed && buffer_append_text(&held, attempt->claim.token.text);
+    }
+    pthread_mutex_unlock(&runner->lock);
+    if (listed && buffer_append(&held, "", 1))
+        store_reap(runner->settings.db, held.data, &(mdpd_error){0});
+    buffer_free(&held);
+}
+
 /* After an outage or a pause every lease looks lapsed, so their holders get time to renew. */
 static void go_round(jobs *runner, patrol *rounds) {
     store *db = runner->settings.db;
@@ -77,7 +91,7 @@ static void go_round(jobs *runner, patrol *rounds) {
     if (now > rounds->next_at + grace || now < rounds->in_touch_since)
         rounds->in_touch_since = now;
     if (now > rounds->in_touch_since + grace)
-        store_reap(db, &error);
+        reap(runner);
     store_totals totals;
     if (store_count(db, &totals, &error) && totals.queued)
         pool_offer_backlog(runner->settings.workers);

@@ -24,6 +24,8 @@ static void write_part(session *s, const buffer *bytes, const store_blob *blob, 
 
 bool blobs_stage(store *db, const buffer *bytes, store_blob *blob, mdpd_error *error) {
     *blob = (store_blob){text_random_id(), (int64_t)bytes->length};
+    if (!store_has_room(db, bytes->length, error))
+        return false;
     session s = session_open(db, error);
     session_run(&s, SQL_ADD_LOOSE, TEXT(blob->name.text), MILLISECONDS(STAGING_SECONDS));
     for (int64_t part = 0; session_close(&s) && part < count_parts(blob); part++) {
@@ -37,10 +39,10 @@ bool blobs_stage(store *db, const buffer *bytes, store_blob *blob, mdpd_error *e
 
 /* The parts are counted since a database that crashed may have lost those not yet synced. */
 void blobs_adopt(session *s, const store_blob *staged) {
-    int64_t sweep_at = 0, parts = 0;
-    session_read(s, SQL_DELETE_LOOSE, session_read_integer, &sweep_at, TEXT(staged->name.text));
+    int64_t parts = 0;
+    bool was_loose = session_run(s, SQL_ADOPT_LOOSE, TEXT(staged->name.text));
     session_read(s, SQL_COUNT_PARTS, session_read_integer, &parts, TEXT(staged->name.text));
-    session_require(s, sweep_at && parts == count_parts(staged), MDPD_BUSY,
+    session_require(s, was_loose && parts == count_parts(staged), MDPD_BUSY,
                     "writing to the store was interrupted: try again");
 }
 
@@ -74,6 +76,18 @@ void blobs_drop(session *s, const store_blob *blob) {
         session_run(s, SQL_DELETE_PARTS, TEXT(blob->name.text));
 }
 
+bool blobs_delete_owner(store *db, sql_statement deletion, const char *id, store_notice notice,
+                        const char *if_absent, mdpd_error *error) {
+    store_blob blob = {0};
+    session s = session_open(db, error);
+    session_begin(&s);
+    size_t found = session_read(&s, deletion, session_read_blob, &blob, session_id(id));
+    session_require(&s, found, MDPD_NOT_FOUND, if_absent);
+    blobs_drop(&s, &blob);
+    session_announce(&s, notice, id);
+    return session_close(&s);
+}
+
 static bool read_name(void *context, const db_value *row) {
     random_id *name = context;
     snprintf(name->text, sizeof name->text, "%s", row[0].text);
@@ -84,9 +98,8 @@ bool blobs_sweep_one(session *s, bool all) {
     random_id name;
     if (!session_read(s, SQL_CONDEMN_LOOSE, read_name, &name, INTEGER(all)))
         return false;
-    if (session_run(s, SQL_DELETE_SOME_PARTS, TEXT(name.text), INTEGER(PARTS_SWEPT_AT_ONCE)) <
-        PARTS_SWEPT_AT_ONCE)
-        session_run(s, SQL_DELETE_LOOSE, TEXT(name.text));
+    session_run(s, SQL_DELETE_SOME_PARTS, TEXT(name.text), INTEGER(PARTS_SWEPT_AT_ONCE));
+    session_run(s, SQL_FORGET_LOOSE, TEXT(name.text));
     return !s->failed;
 }
 

@@ -18,6 +18,9 @@ void blobs_abandon(store *db, const store_blob *prepared);
 
 /* Within the transaction that removes its owner. */
 void blobs_drop(session *s, const store_blob *blob);
+/* Runs a statement that deletes a job or model and returns its blob, which goes too. */
+bool blobs_delete_owner(store *db, sql_statement deletion, const char *id, store_notice notice,
+                        const char *if_absent, mdpd_error *error);
 
 /* Deletes some of one loose blob, or returns false if none is due. With `all`, every one is. */
 bool blobs_sweep_one(session *s, bool all);

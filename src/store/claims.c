@@ -68,8 +68,8 @@ bool store_finish(store *db, const job_claim *claim, const job_outcome *outcome,
     session_begin(&s);
     size_t held =
         session_run(&s, SQL_FINISH, FENCE(claim), TEXT(outcome->progress), TEXT(outcome->state),
-                    TEXT(outcome->problem), TEXT(outcome->answer_type),
-                    TEXT(outcome->answer_status), TEXT(answer.name.text), INTEGER(answer.bytes));
+                    TEXT(outcome->problem), TEXT(outcome->answer_status), TEXT(answer.name.text),
+                    INTEGER(answer.bytes));
     session_require(&s, held, MDPD_CONFLICT, CLAIM_LOST);
     blobs_drop(&s, &claim->body);
     blobs_attach(&s, outcome->answer, &answer);
@@ -96,15 +96,13 @@ static bool log_reaped(void *unused, const db_value *row) {
     return true;
 }
 
-void reap_claims(session *s, bool all) {
-    if (session_read(s, SQL_REAP, log_reaped, NULL, INTEGER(all), INTEGER(LIMIT_JOB_ATTEMPTS),
-                     TEXT(too_many_attempts)) &&
-        !all)
-        session_announce(s, NOTICE_QUEUED, "");
+void reap_claims(session *s, const char *held) {
+    session_read(s, SQL_REAP, log_reaped, NULL, TEXT(held), INTEGER(LIMIT_JOB_ATTEMPTS),
+                 TEXT(too_many_attempts));
 }
 
-bool store_reap(store *db, mdpd_error *error) {
+bool store_reap(store *db, const char *held, mdpd_error *error) {
     session s = session_open(db, error);
-    reap_claims(&s, false);
+    reap_claims(&s, held);
     return session_close(&s);
 }

@@ -1,16 +1,10 @@
-/* Jobs as their submitters see them, and their retention. */
+/* Jobs as their submitters see them. */
 #include "base/error.h"
 #include "store/blobs.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define NO_SUCH_JOB "there is no job with this id: it may have been deleted, or have expired"
-
-enum {
-    JOBS_SWEPT_AT_ONCE = 100,
-    BYTES_OF_A_RECORD = 1024 /* charged to each finished job, beside its answer */
-};
 
 typedef struct job_visit {
     job_reader *read;
@@ -35,10 +29,9 @@ static bool visit_job(void *context, const db_value *row) {
         .progress = row[10].text,
         .progress_number = row[11].integer,
         .problem = row[12].text,
-        .answer_type = row[13].text,
-        .answer_status = row[14].text,
+        .answer_status = row[13].text,
     };
-    session_read_blob(&job.blob, &row[15]);
+    session_read_blob(&job.blob, &row[14]);
     visit->differs = visit->fingerprint && strcmp(visit->fingerprint, job.fingerprint) != 0;
     return visit->differs || visit->read(visit->context, &job);
 }
@@ -112,74 +105,20 @@ bool store_list_jobs(store *db, store_page page, job_reader *read, void *context
 }
 
 bool store_cancel_job(store *db, const char *id, mdpd_error *error) {
+    store_blob unwanted_body = {0};
     session s = session_open(db, error);
     session_begin(&s);
-    session_require(&s, session_run(&s, SQL_CANCEL_JOB, session_id(id)), MDPD_NOT_FOUND,
-                    NO_SUCH_JOB);
+    size_t found =
+        session_read(&s, SQL_CANCEL_JOB, session_read_blob, &unwanted_body, session_id(id));
+    session_require(&s, found, MDPD_NOT_FOUND, NO_SUCH_JOB);
+    if (unwanted_body.bytes) {
+        blobs_drop(&s, &unwanted_body);
+        session_run(&s, SQL_FORGET_BODY, TEXT(id));
+    }
     session_announce(&s, NOTICE_STOP, id);
     return session_close(&s);
-}
-
-static bool delete_job(session *s, const char *id) {
-    store_blob blob;
-    bool found = session_read(s, SQL_DELETE_JOB, session_read_blob, &blob, session_id(id));
-    if (found)
-        blobs_drop(s, &blob);
-    return found;
 }
 
 bool store_delete_job(store *db, const char *id, mdpd_error *error) {
-    session s = session_open(db, error);
-    session_begin(&s);
-    session_require(&s, delete_job(&s, id), MDPD_NOT_FOUND, NO_SUCH_JOB);
-    session_announce(&s, NOTICE_STOP, id);
-    return session_close(&s);
-}
-
-typedef struct retention {
-    const store_settings *settings;
-    int64_t jobs, bytes; /* finished, and not yet chosen */
-    random_id chosen[JOBS_SWEPT_AT_ONCE];
-    size_t n_chosen;
-} retention;
-
-static bool read_finished_totals(void *context, const db_value *row) {
-    retention *kept = context;
-    kept->jobs = row[0].integer;
-    kept->bytes = row[1].integer + kept->jobs * BYTES_OF_A_RECORD;
-    return true;
-}
-
-/* The newest job stays whatever its size, or a huge answer would go before it could be fetched. */
-static bool choose_if_expired(void *context, const db_value *row) {
-    retention *kept = context;
-    bool too_old = (double)row[2].integer > kept->settings->keep_for * 1000;
-    if (too_old || (kept->jobs > 1 && (size_t)kept->bytes > kept->settings->keep_bytes)) {
-        snprintf(kept->chosen[kept->n_chosen++].text, sizeof(random_id), "%s", row[0].text);
-        kept->jobs--;
-        kept->bytes -= row[1].integer + BYTES_OF_A_RECORD;
-    }
-    return true;
-}
-
-static void drop_expired_jobs(session *s) {
-    retention kept = {.settings = &s->db->settings};
-    session_read(s, SQL_FINISHED_TOTALS, read_finished_totals, &kept);
-    do {
-        kept.n_chosen = 0;
-        session_read(s, SQL_OLDEST_FINISHED, choose_if_expired, &kept, INTEGER(JOBS_SWEPT_AT_ONCE));
-        if (kept.n_chosen)
-            session_begin(s);
-        for (size_t i = 0; i < kept.n_chosen; i++)
-            delete_job(s, kept.chosen[i].text);
-        session_commit(s);
-    } while (kept.n_chosen == JOBS_SWEPT_AT_ONCE && !s->failed && !s->db->closing);
-}
-
-bool store_sweep(store *db, bool *more, mdpd_error *error) {
-    session s = session_open(db, error);
-    *more = blobs_sweep_one(&s, false);
-    if (!*more)
-        drop_expired_jobs(&s);
-    return session_close(&s);
+    return blobs_delete_owner(db, SQL_DELETE_JOB, id, NOTICE_STOP, NO_SUCH_JOB, error);
 }

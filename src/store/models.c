@@ -37,11 +37,12 @@ bool store_add_model(store *db, const store_blob *staged, const buffer *envelope
     return session_close(&s);
 }
 
-bool store_get_model(store *db, const char *id, model_reader *read, void *context,
-                     mdpd_error *error) {
+bool store_get_model(store *db, const char *id, bool with_summary, model_reader *read,
+                     void *context, mdpd_error *error) {
     model_visit visit = {read, context};
     session s = session_open(db, error);
-    size_t found = session_read(&s, SQL_GET_MODEL, visit_model, &visit, session_id(id));
+    size_t found =
+        session_read(&s, SQL_GET_MODEL, visit_model, &visit, session_id(id), INTEGER(with_summary));
     session_require(&s, found, MDPD_NOT_FOUND, NO_SUCH_MODEL);
     return session_close(&s);
 }
@@ -56,11 +57,5 @@ bool store_list_models(store *db, store_page page, model_reader *read, void *con
 }
 
 bool store_delete_model(store *db, const char *id, mdpd_error *error) {
-    store_blob body = {0};
-    session s = session_open(db, error);
-    session_begin(&s);
-    size_t found = session_read(&s, SQL_DELETE_MODEL, session_read_blob, &body, session_id(id));
-    session_require(&s, found, MDPD_NOT_FOUND, NO_SUCH_MODEL);
-    blobs_drop(&s, &body);
-    return session_close(&s);
+    return blobs_delete_owner(db, SQL_DELETE_MODEL, id, NOTICE_MODEL_GONE, NO_SUCH_MODEL, error);
 }

@@ -56,17 +56,15 @@ static void ignore_notice(void *context, const char *notice) {
     (void)context, (void)notice;
 }
 
-/* The URL comes last, so that it may override any of the rest. */
+/* The URL comes last, so that it may override any of the rest. SQL_ASCII passes text unconverted,
+ * so labels survive in a database of any single-byte encoding. */
 static db_connection *connect(db_place *url, mdpd_error *error) {
-    const char *names[] = {"connect_timeout",
-                           "keepalives_idle",
-                           "keepalives_interval",
-                           "keepalives_count",
-                           "client_encoding",
-                           "application_name",
-                           "dbname",
-                           NULL};
-    const char *values[] = {"3", "10", "2", "3", "UTF8", "mdpd", url, NULL};
+    // clang-format off
+    const char *names[] = {"connect_timeout", "keepalives_idle", "keepalives_interval",
+        "keepalives_count", "client_encoding", "application_name", "target_session_attrs",
+        "dbname", NULL};
+    // clang-format on
+    const char *values[] = {"3", "10", "2", "3", "SQL_ASCII", "mdpd", "read-write", url, NULL};
     connection *link = mem_new_zero(connection, 1);
     if (!link)
         return (void)fail_memory(error), NULL;

@@ -67,7 +67,7 @@ size_t session_query(session *s, db_query query);
 #define MILLISECONDS(seconds) INTEGER((seconds)*1000)
 #define TEXT(value) ((db_value){.type = DB_TEXT, .text = (value)})
 #define BYTES(data, size)                                                                          \
-    ((db_value){.type = DB_BYTES, .text = (size) ? (data) : "", .length = (size)})
+    ((db_value){.type = DB_BYTES, .text = (size) > 0 ? (data) : "", .length = (size)})
 
 /* Fails the session, unless `holds` or it has failed already. */
 void session_require(session *s, bool holds, mdpd_code code, const char *detail);
@@ -81,10 +81,11 @@ void session_announce(session *s, store_notice notice, const char *id);
 /* `id` if it could be one, else text that matches nothing. Users' bytes may not even be UTF-8. */
 db_value session_id(const char *id);
 
+bool store_has_room(store *db, size_t bytes, mdpd_error *error);
 /* Refuses `jobs` more queued jobs and `bytes` more bytes if they would pass a limit. */
 bool store_admit(store *db, int jobs, size_t bytes, mdpd_error *error);
 
-/* With `all`, also the claims that have not lapsed. */
-void reap_claims(session *s, bool all);
+/* As store_reap. If `held` is NULL, every claim has lapsed. */
+void reap_claims(session *s, const char *held);
 
 #endif

@@ -26,7 +26,6 @@
     "  progress TEXT," \
     "  progress_number BIGINT NOT NULL DEFAULT 0," \
     "  problem TEXT," \
-    "  answer_type TEXT," \
     "  answer_status TEXT," \
     "  blob TEXT NOT NULL,"                   /* the body, until an answer replaces it */ \
     "  bytes BIGINT NOT NULL);" \
@@ -52,20 +51,21 @@
 
 /* In the order of job_record and model_record. */
 #define JOB "sequence, id, events_key, operation, fingerprint, state, attempts, created_at," \
-    " started_at, finished_at, progress, progress_number, problem, answer_type, answer_status," \
+    " started_at, finished_at, progress, progress_number, problem, answer_status," \
     " blob, bytes"
-#define MODEL "sequence, id, created_at, summary, envelope, bytes"
+#define MODEL(SUMMARY) "sequence, id, created_at, " SUMMARY ", envelope, bytes"
 
 #define STILL_CLAIMED " WHERE id = $1 AND claim = $2"
 #define SET_PROGRESS " progress = COALESCE($3, progress)," \
     " progress_number = progress_number + CASE WHEN $3 IS NULL THEN 0 ELSE 1 END"
 
+/* Given an equality, PostgreSQL may choose to walk the primary key, past every finished job. */
 #define CLAIM(SKIP_LOCKED) \
     "UPDATE mdpd_jobs SET state = 'running', claim = $1, attempts = attempts + 1," \
     " started_at = mdpd_now(), held_until = mdpd_now() + $2" \
     " WHERE sequence = (SELECT sequence FROM mdpd_jobs" \
-    "   WHERE state = 'queued' AND attempts < $3 AND held_until <= mdpd_now()" \
-    "   ORDER BY sequence LIMIT 1" SKIP_LOCKED ")" \
+    "   WHERE state BETWEEN 'queued' AND 'queued' AND attempts < $3" \
+    "   AND held_until <= mdpd_now() ORDER BY state, sequence LIMIT 1" SKIP_LOCKED ")" \
     " RETURNING id, operation, attempts, started_at - created_at, blob, bytes, envelope"
 
 #define REAP(SKIP_LOCKED) \
@@ -75,8 +75,15 @@
     " problem = CASE WHEN cancel_requested = 0 AND attempts >= $2 THEN $3 END," \
     " finished_at = CASE WHEN cancel_requested = 1 OR attempts >= $2 THEN mdpd_now() END" \
     " WHERE sequence IN (SELECT sequence FROM mdpd_jobs" \
-    "   WHERE state = 'running' AND ($1 = 1 OR held_until < mdpd_now())" SKIP_LOCKED ")" \
+    "   WHERE state = 'running' AND ($1 IS NULL OR" \
+    "     held_until < mdpd_now() AND $1 NOT LIKE '%' || claim || '%')" SKIP_LOCKED ")" \
     " RETURNING id, state"
+
+#define FINISHED " FROM mdpd_jobs WHERE finished_at IS NOT NULL"
+#define DELETE_EXPIRED(SKIP_LOCKED) \
+    "DELETE FROM mdpd_jobs WHERE sequence IN (SELECT sequence FROM mdpd_jobs" \
+    "   WHERE finished_at < $1 ORDER BY finished_at LIMIT $2" SKIP_LOCKED ")" \
+    " RETURNING blob, bytes"
 
 static const struct {
     const char *text;
@@ -86,10 +93,12 @@ static const struct {
     [SQL_SET_UP_SESSION] = {
         "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
         "PRAGMA journal_size_limit = 8388608",
-        /* The time-out frees the rows that a paused replica has locked. */
+        /* The first time-out frees the rows that a paused replica has locked. Every statement has
+         * an index, which a plan made while the tables were small would otherwise never use. */
         "SET synchronous_commit = off; SET idle_in_transaction_session_timeout = '5s';"
         "SET statement_timeout = '10s'; SET client_min_messages = error;"
-        "SET default_transaction_isolation = 'read committed'"},
+        "SET default_transaction_isolation = 'read committed';"
+        "SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off"},
     [SQL_BEGIN] = {"BEGIN IMMEDIATE", "BEGIN; SET LOCAL synchronous_commit TO DEFAULT"},
     [SQL_COMMIT] = {"COMMIT"},
     [SQL_ROLLBACK] = {"ROLLBACK"},
@@ -125,7 +134,7 @@ static const struct {
     [SQL_DELETE_PARTS] = {"DELETE FROM mdpd_parts WHERE blob = $1"},
     [SQL_DELETE_SOME_PARTS] = {
         "DELETE FROM mdpd_parts WHERE blob = $1 AND part IN"
-        " (SELECT part FROM mdpd_parts WHERE blob = $1 ORDER BY part DESC LIMIT $2) RETURNING part"},
+        " (SELECT part FROM mdpd_parts WHERE blob = $1 ORDER BY part DESC LIMIT $2)"},
     [SQL_ADD_LOOSE] = {"INSERT INTO mdpd_loose VALUES ($1, mdpd_now() + $2)"},
     /* A sweep_at of 0 condemns a blob: it can no longer be adopted. */
     [SQL_EXPIRE_LOOSE] = {"UPDATE mdpd_loose SET sweep_at = 0 WHERE blob = $1"},
@@ -133,7 +142,10 @@ static const struct {
         "UPDATE mdpd_loose SET sweep_at = 0 WHERE blob ="
         " (SELECT blob FROM mdpd_loose WHERE $1 = 1 OR sweep_at <= mdpd_now()"
         "  ORDER BY sweep_at LIMIT 1) RETURNING blob"},
-    [SQL_DELETE_LOOSE] = {"DELETE FROM mdpd_loose WHERE blob = $1 RETURNING sweep_at"},
+    [SQL_ADOPT_LOOSE] = {"DELETE FROM mdpd_loose WHERE blob = $1 AND sweep_at > 0 RETURNING blob"},
+    [SQL_FORGET_LOOSE] = {
+        "DELETE FROM mdpd_loose WHERE blob = $1"
+        " AND NOT EXISTS (SELECT 1 FROM mdpd_parts WHERE blob = $1)"},
 
     [SQL_ADD_JOB] = {
         "INSERT INTO mdpd_jobs (id, events_key, operation, idempotency_key, fingerprint, envelope,"
@@ -150,14 +162,20 @@ static const struct {
         "UPDATE mdpd_jobs SET cancel_requested = 1,"
         " finished_at = CASE WHEN state = 'queued' THEN mdpd_now() ELSE finished_at END,"
         " state = CASE WHEN state = 'queued' THEN 'cancelled' ELSE state END"
-        " WHERE id = $1 RETURNING id"},
+        " WHERE id = $1 RETURNING blob,"
+        " CASE WHEN state = 'cancelled' AND answer_status IS NULL THEN bytes END"},
+    [SQL_FORGET_BODY] = {"UPDATE mdpd_jobs SET bytes = 0 WHERE id = $1"},
     [SQL_DELETE_JOB] = {"DELETE FROM mdpd_jobs WHERE id = $1 RETURNING blob, bytes"},
-    [SQL_FINISHED_TOTALS] = {
-        "SELECT count(*), CAST(COALESCE(sum(bytes), 0) AS BIGINT) FROM mdpd_jobs"
-        " WHERE finished_at IS NOT NULL"},
-    [SQL_OLDEST_FINISHED] = {
-        "SELECT id, bytes, mdpd_now() - finished_at FROM mdpd_jobs WHERE finished_at IS NOT NULL"
-        " ORDER BY finished_at LIMIT $1"},
+    /* The earliest finish that is kept by age ($1), and by bytes ($2, with $3 for each record). One
+     * statement, so that it is right even while another replica is deleting. */
+    [SQL_OLDEST_TO_KEEP] = {
+        "SELECT mdpd_now() - $1, COALESCE("
+        " (SELECT finished_at FROM (SELECT finished_at, sum(bytes + $3)"
+        "    OVER (ORDER BY finished_at ROWS UNBOUNDED PRECEDING) - bytes - $3 AS older" FINISHED ")"
+        "  AS ranked WHERE (SELECT sum(bytes + $3)" FINISHED ") - older <= $2 LIMIT 1),"
+        " (SELECT max(finished_at)" FINISHED "))"},
+    [SQL_ANY_EXPIRED] = {"SELECT finished_at FROM mdpd_jobs WHERE finished_at < $1 LIMIT 1"},
+    [SQL_DELETE_EXPIRED] = {DELETE_EXPIRED(""), DELETE_EXPIRED(" FOR UPDATE SKIP LOCKED")},
 
     [SQL_CLAIM] = {CLAIM(""), CLAIM(" FOR UPDATE SKIP LOCKED")},
     [SQL_RENEW] = {
@@ -165,7 +183,7 @@ static const struct {
         " RETURNING cancel_requested"},
     [SQL_FINISH] = {
         "UPDATE mdpd_jobs SET claim = NULL, finished_at = mdpd_now(), state = $4, problem = $5,"
-        " answer_type = $6, answer_status = $7, blob = $8, bytes = $9," SET_PROGRESS STILL_CLAIMED
+        " answer_status = $6, blob = $7, bytes = $8," SET_PROGRESS STILL_CLAIMED
         " RETURNING id"},
     [SQL_RELEASE] = {
         "UPDATE mdpd_jobs SET claim = NULL, attempts = attempts - 1, held_until = mdpd_now() + $3,"
@@ -176,10 +194,12 @@ static const struct {
 
     [SQL_ADD_MODEL] = {
         "INSERT INTO mdpd_models (id, bytes, envelope, summary, created_at)"
-        " VALUES ($1, $2, $3, $4, mdpd_now()) RETURNING " MODEL},
-    [SQL_GET_MODEL] = {"SELECT " MODEL " FROM mdpd_models WHERE id = $1"},
+        " VALUES ($1, $2, $3, $4, mdpd_now()) RETURNING " MODEL("summary")},
+    [SQL_GET_MODEL] = {
+        "SELECT " MODEL("CASE WHEN $2 = 1 THEN summary END") " FROM mdpd_models WHERE id = $1"},
     [SQL_LIST_MODELS] = {
-        "SELECT " MODEL " FROM mdpd_models WHERE sequence < $1 ORDER BY sequence DESC LIMIT $2"},
+        "SELECT " MODEL("''") " FROM mdpd_models WHERE sequence < $1"
+        " ORDER BY sequence DESC LIMIT $2"},
     [SQL_DELETE_MODEL] = {"DELETE FROM mdpd_models WHERE id = $1 RETURNING id, bytes"},
 };
 // clang-format on

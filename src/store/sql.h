@@ -2,7 +2,8 @@
 #ifndef STORE_SQL_H
 #define STORE_SQL_H
 
-/* Raise it with any change to the tables. */
+/* Raise it with any change to the tables or to what they hold, and upgrade every earlier version.
+ */
 #define SCHEMA_VERSION 1
 
 typedef enum sql_dialect {
@@ -33,8 +34,9 @@ typedef enum sql_statement {
     SQL_DELETE_SOME_PARTS,
     SQL_ADD_LOOSE,
     SQL_EXPIRE_LOOSE,
-    SQL_DELETE_LOOSE,
+    SQL_ADOPT_LOOSE,
     SQL_CONDEMN_LOOSE,
+    SQL_FORGET_LOOSE,
 
     SQL_ADD_JOB,
     SQL_GET_JOB,
@@ -42,9 +44,11 @@ typedef enum sql_statement {
     SQL_LIST_JOBS,
     SQL_LIST_JOBS_IN_STATE,
     SQL_CANCEL_JOB,
+    SQL_FORGET_BODY,
     SQL_DELETE_JOB,
-    SQL_FINISHED_TOTALS,
-    SQL_OLDEST_FINISHED,
+    SQL_OLDEST_TO_KEEP,
+    SQL_ANY_EXPIRED,
+    SQL_DELETE_EXPIRED,
 
     SQL_CLAIM,
     SQL_RENEW,

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sqlite3.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -29,12 +30,13 @@ typedef struct directory {
     pthread_cond_t turn_ended;
     int descriptor; /* locked, or -1 */
     uint64_t tickets, turn;
+    atomic_bool schema_is_ours;
 } directory;
 
 typedef struct connection {
     directory *home;
     sqlite3 *database;
-    bool has_turn, has_committed;
+    bool has_turn;
     sqlite3_stmt *prepared[SQL_STATEMENT_COUNT];
 } connection;
 
@@ -97,7 +99,7 @@ static void disconnect(db_connection *handle) {
     for (int i = 0; i < SQL_STATEMENT_COUNT; i++)
         sqlite3_finalize(link->prepared[i]);
     /* Closing would fold the log into the file: not for a schema that has not been accepted. */
-    if (link->database && !link->has_committed)
+    if (link->database && !link->home->schema_is_ours)
         sqlite3_db_config(link->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(link->database);
     mem_free(link);
@@ -178,10 +180,10 @@ static bool run_script(connection *link, sql_statement script, mdpd_error *error
         take_turn(link);
     int code = sqlite3_exec(link->database, sql_text(script, SQL_SQLITE), NULL, NULL, NULL);
     end_turn(link);
-    if (code == SQLITE_OK && script == SQL_COMMIT) {
-        link->has_committed = true;
+    if (code == SQLITE_OK && script == SQL_COMMIT)
         code = sync_log(link);
-    }
+    if (script == SQL_UNLOCK_SCHEMA)
+        link->home->schema_is_ours = true;
     return code == SQLITE_OK || explain(link, code, error);
 }
 

@@ -47,7 +47,7 @@ static void adopt_schema(session *s) {
 static void take_over(session *s) {
     session attempt = *s;
     attempt.error = &(mdpd_error){0};
-    reap_claims(&attempt, true);
+    reap_claims(&attempt, NULL);
     while (blobs_sweep_one(&attempt, true)) {
     }
 }
@@ -162,14 +162,18 @@ static bool add_to_totals(store *db, int jobs, size_t bytes, mdpd_error *error) 
                 db->settings.max_stored);
 }
 
+bool store_has_room(store *db, size_t bytes, mdpd_error *error) {
+    return !db->driver->has_room || store_is_away(db) ||
+           db->driver->has_room(db->place, bytes, error);
+}
+
 /* Counting takes time, so only a refusal waits for a fresh count. */
 bool store_admit(store *db, int jobs, size_t bytes, mdpd_error *error) {
     if (bytes > db->settings.max_stored)
         return fail(error, MDPD_TOO_LARGE,
                     "the body is past the store's limit of %zu bytes: raise --max-stored",
                     db->settings.max_stored);
-    if (db->driver->has_room && !store_is_away(db) &&
-        !db->driver->has_room(db->place, bytes, error))
+    if (!store_has_room(db, bytes, error))
         return false;
     return add_to_totals(db, jobs, bytes, error) ||
            (store_count(db, &(store_totals){0}, error) && add_to_totals(db, jobs, bytes, error));

@@ -37,6 +37,7 @@ typedef enum store_notice {
     NOTICE_QUEUED = 'q',  /* some job may be claimed */
     NOTICE_CHANGED = 'c', /* this job has progressed, ended or gone */
     NOTICE_STOP = 's',    /* this job has been cancelled or deleted */
+    NOTICE_MODEL_GONE = 'm',
 } store_notice;
 
 /* Hears every replica's notices, on any thread. Some may be lost, so listeners also poll. Call it
@@ -74,10 +75,10 @@ typedef struct job_record {
     const char *id, *events_key, *operation, *fingerprint;
     const char *state; /* queued, running, done, failed or cancelled */
     int64_t attempts, created_at, started_at, finished_at;
-    const char *progress;                    /* JSON, or empty */
-    int64_t progress_number;                 /* rises whenever `progress` changes */
-    const char *problem;                     /* JSON if it failed, else empty */
-    const char *answer_type, *answer_status; /* empty unless `blob` is an answer */
+    const char *progress;      /* JSON, or empty */
+    int64_t progress_number;   /* rises whenever `progress` changes */
+    const char *problem;       /* JSON if it failed, else empty */
+    const char *answer_status; /* empty unless `blob` is an answer, which is JSON */
     store_blob blob;
 } job_record;
 
@@ -97,8 +98,7 @@ typedef struct store_page {
     const char *state; /* of jobs; NULL for any */
 } store_page;
 
-/* `read` gets the new job, or the one that has this key; MDPD_CONFLICT if that is another request.
- */
+/* `read` gets the new job, or the one with this key; MDPD_CONFLICT if that is another request. */
 bool store_add_job(store *db, const job_submission *job, job_reader *read, void *context,
                    mdpd_error *error);
 bool store_get_job(store *db, const char *id, job_reader *read, void *context, mdpd_error *error);
@@ -121,13 +121,12 @@ typedef struct job_claim {
 
 typedef struct job_outcome {
     const char *state;
-    const char *progress, *problem;          /* JSON; may be NULL */
-    const char *answer_type, *answer_status; /* NULL without an answer */
+    const char *progress, *problem; /* JSON; may be NULL */
+    const char *answer_status;      /* NULL without an answer */
     const buffer *answer;
 } job_outcome;
 
-/* Takes the oldest queued job that has had fewer than `attempts`; MDPD_NOT_FOUND if there is none.
- */
+/* Takes the oldest queued job that has had fewer than `attempts`; MDPD_NOT_FOUND if none has. */
 bool store_claim(store *db, int attempts, job_claim *claim, buffer *envelope, mdpd_error *error);
 /* `progress` may be NULL. */
 bool store_renew(store *db, const job_claim *claim, const char *progress, bool *cancelled,
@@ -135,8 +134,9 @@ bool store_renew(store *db, const job_claim *claim, const char *progress, bool *
 bool store_finish(store *db, const job_claim *claim, const job_outcome *outcome, mdpd_error *error);
 /* Queues the job again, to start after `delay` seconds, without counting this attempt. */
 bool store_release(store *db, const job_claim *claim, double delay, mdpd_error *error);
-/* Queues the jobs whose claims have lapsed, or fails those that have had their last attempt. */
-bool store_reap(store *db, mdpd_error *error);
+/* Queues the jobs whose claims have lapsed, or fails those that have had their last attempt. It
+ * spares the tokens in `held`, end to end: a clock that jumps must not cost the caller its jobs. */
+bool store_reap(store *db, const char *held, mdpd_error *error);
 
 /* ---- Models. */
 
@@ -144,7 +144,7 @@ typedef struct model_record {
     int64_t sequence;
     const char *id;
     int64_t created_at;
-    const char *summary; /* JSON */
+    const char *summary; /* JSON; it may hold millions of labels, so it is empty unless asked for */
     const char *envelope;
     size_t envelope_length;
     store_blob body;
@@ -159,8 +159,8 @@ bool store_add_model(store *db, const store_blob *staged, const buffer *envelope
 /* Gives up a staged blob. It leaves one that has been added alone. */
 void store_discard(store *db, const store_blob *staged);
 
-bool store_get_model(store *db, const char *id, model_reader *read, void *context,
-                     mdpd_error *error);
+bool store_get_model(store *db, const char *id, bool with_summary, model_reader *read,
+                     void *context, mdpd_error *error);
 bool store_list_models(store *db, store_page page, model_reader *read, void *context,
                        mdpd_error *error);
 bool store_delete_model(store *db, const char *id, mdpd_error *error);
