@@ -72,8 +72,8 @@ bool api_check(const api_operation *operation, const api_request *request, mdpd_
 bool api_encode_reply(api_reply *reply, const char *accept, const char *accept_encoding,
                       mdpd_error *error);
 
-/* Appends the JSON of a history entry. False when out of memory. */
-bool api_write_step(const mdpd_step *step, buffer *json);
+/* Appends a history entry as JSON, with `target` as its tolerance. False when out of memory. */
+bool api_write_progress(const mdpd_step *step, double target, buffer *json);
 
 /* Reads and checks a model to keep, for use in any operation. `summary`, unless NULL, gets what the
  * validate operation would answer. */

@@ -63,9 +63,12 @@ bool api_encode_reply(api_reply *reply, const char *accept, const char *accept_e
     return true;
 }
 
-bool api_write_step(const mdpd_step *step, buffer *json) {
+bool api_write_progress(const mdpd_step *step, double target, buffer *json) {
     writer out = {.limit = SIZE_MAX - 1};
     write_step(&out, step);
+    out.bytes.length -= !out.out_of_memory; /* reopens the object */
+    write_bound(write_key(&out, "tolerance"), target);
+    write_close(&out, '}');
     bool ok = !out.out_of_memory && buffer_append(json, out.bytes.data, out.bytes.length);
     buffer_free(&out.bytes);
     return ok;

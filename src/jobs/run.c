@@ -7,7 +7,6 @@
 #include "report/log.h"
 #include "report/problem.h"
 
-#include <math.h>
 #include <string.h>
 
 /* A job that found the memory budget in use lets others go first for this long. */
@@ -29,18 +28,6 @@ static void note_progress(void *context, const mdpd_step *step, double target) {
     pthread_mutex_unlock(&attempt->lock);
 }
 
-/* The history entry, with one more member. */
-static bool write_progress(progress *latest, buffer *text) {
-    latest->step.tracked = latest->tracked;
-    if (!api_write_step(&latest->step, text))
-        return false;
-    text->length--;
-    return buffer_append_text(text, ",\"tolerance\":") &&
-           text_append_json(text,
-                            isfinite(latest->target) ? json_real(latest->target) : json_null()) &&
-           buffer_append(text, "}", sizeof "}");
-}
-
 static const char *as_text(json_t *value, buffer *text) {
     return text_append_json(text, value) && buffer_append(text, "", 1) ? text->data : NULL;
 }
@@ -51,7 +38,10 @@ const char *run_describe(run *attempt, bool only_news, buffer *text) {
     progress latest = attempt->latest;
     attempt->has_news = false;
     pthread_mutex_unlock(&attempt->lock);
-    return wanted && write_progress(&latest, text) ? text->data : NULL;
+    latest.step.tracked = latest.tracked;
+    bool written = wanted && api_write_progress(&latest.step, latest.target, text) &&
+                   buffer_append(text, "", 1);
+    return written ? text->data : NULL;
 }
 
 static bool compute(run *attempt, const buffer *envelope) {
