@@ -82,6 +82,11 @@ paths:
       tags: [Operations]
       operationId: validate
       summary: Read and check a model without solving it
+      parameters:
+        - name: list_up_to
+          in: query
+          description: Also list the model as `pairs`, if it has at most this many transitions.
+          schema: {type: integer, minimum: 0}
       requestBody: &model-body
         required: true
         content:
@@ -1052,6 +1057,21 @@ components:
         n_states: {type: integer}
         n_actions: {type: integer}
         n_transitions: {type: integer}
+        pairs:
+          description: With `list_up_to`, the model as it was read, in one shape for every form.
+          type: array
+          items:
+            type: object
+            required: [state, action, reward, next, probabilities]
+            properties:
+              state: {$ref: "#/components/schemas/Label"}
+              action: {$ref: "#/components/schemas/Label"}
+              reward: {type: number, description: The expected reward or cost.}
+              next:
+                description: The next states, with `null` for the end of the episode.
+                type: array
+                items: {type: [integer, string, "null"]}
+              probabilities: {type: array, items: {$ref: "#/components/schemas/Probability"}}
         states: *states
         actions: *states
         ignored_columns: *ignored
