@@ -649,26 +649,39 @@ components:
         - $ref: "#/components/schemas/Options"
 
     EvaluateRequest:
+      description: It needs `policy`, or under a finite horizon `policy_by_stage`.
       allOf:
         - $ref: "#/components/schemas/SolveRequest"
         - type: object
-          required: [policy]
           properties:
             policy: {$ref: "#/components/schemas/GivenPolicy"}
+            policy_by_stage: &given-stages
+              description: A policy for each stage of the `horizon`, stage 0 first.
+              type: array
+              items: {$ref: "#/components/schemas/GivenPolicy"}
+            regret: {type: boolean, default: true, description: Whether to solve for the optimum too.}
 
     SimulateRequest:
+      description: With no policy, the optimal one is followed. Episodes times steps may be at most 1e11.
       allOf:
         - $ref: "#/components/schemas/SolveRequest"
         - type: object
           properties:
             start:
-              description: A state, or a distribution over states.
+              description: A state, or a distribution over states. Unless given, a grid's `S` cells, or the first state.
               anyOf:
                 - $ref: "#/components/schemas/Label"
                 - $ref: "#/components/schemas/Distribution"
-            episodes: {type: integer, minimum: 1}
-            steps: {type: integer, minimum: 1, description: The most in an episode.}
+            episodes: {type: integer, minimum: 1, maximum: 10000000, default: 10000}
+            steps:
+              description: |
+                The most in an episode. Unless given: the horizon; or until the discount is down to
+                1e-6, but at most 200,000; or 10,000 with no discount.
+              type: integer
+              minimum: 1
+            trajectories: {type: integer, minimum: 0, maximum: 1000, default: 3, description: Episodes to write down.}
             policy: {$ref: "#/components/schemas/GivenPolicy"}
+            policy_by_stage: *given-stages
 
     SweepRequest:
       allOf:
@@ -676,7 +689,13 @@ components:
         - type: object
           required: [gammas]
           properties:
-            gammas: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Gamma"}}
+            gammas: {type: array, minItems: 1, maxItems: 1001, items: {$ref: "#/components/schemas/Gamma"}}
+            resolution: {type: number, minimum: 1.0e-12, maximum: 1, default: 1.0e-6, description: The width to which a switch is narrowed.}
+            max_refinements:
+              description: Further solves to spend on narrowing. Unless given, from 20 for a large model to 2,000 for a small one.
+              type: integer
+              minimum: 0
+              maximum: 100000
 
     JobRequest:
       allOf:
@@ -924,8 +943,11 @@ components:
     TimeLimit: {description: "Seconds, after which it stops with the best answer so far.", type: number, minimum: 0}
 
     GivenPolicy:
-      description: An action, or a distribution over actions, for each state.
+      description: |
+        An action, or a distribution over actions, for each state that has a choice. One action alone
+        is taken everywhere, and `uniform` draws evenly among those available.
       anyOf:
+        - $ref: "#/components/schemas/Label"
         - {type: array, items: {$ref: "#/components/schemas/Choice"}}
         - {type: object, additionalProperties: {$ref: "#/components/schemas/Choice"}}
     Choice:
@@ -973,9 +995,14 @@ components:
       enum: [optimal, iteration_limit, time_limit, precision_limit, cancelled]
 
     Answer:
+      allOf:
+        - $ref: "#/components/schemas/Solution"
+        - {type: object, required: [timing], properties: {timing: {$ref: "#/components/schemas/Timing"}}}
+
+    Solution:
       description: Arrays are in state order.
       type: object
-      required: [status, converged, criterion, objective, algorithm, values, policy, error_bound, iterations, history, timing]
+      required: [status, converged, criterion, objective, algorithm, values, policy, error_bound, iterations, history]
       properties:
         status: {$ref: "#/components/schemas/Status"}
         converged: {type: boolean, description: Whether `status` is `optimal`.}
@@ -1077,31 +1104,126 @@ components:
         ignored_columns: *ignored
 
     Evaluation:
+      description: What the policy earns. `status` is `optimal` when the tolerance was reached, however poor the policy.
       type: object
-      required: [status, values, error_bound]
+      required: [status, converged, criterion, objective, algorithm, values, error_bound, iterations, history, timing]
       properties:
         status: {$ref: "#/components/schemas/Status"}
+        converged: {type: boolean}
+        criterion: {$ref: "#/components/schemas/Criterion"}
+        objective: {$ref: "#/components/schemas/Objective"}
+        gamma: {$ref: "#/components/schemas/Gamma"}
+        horizon: {type: integer}
+        algorithm: {$ref: "#/components/schemas/Algorithm"}
+        states: *states
+        actions: *states
         values: {$ref: "#/components/schemas/Values"}
-        regret:
-          description: How much less than the optimum the policy earns, in each state.
-          $ref: "#/components/schemas/Values"
+        gain: {$ref: "#/components/schemas/Values"}
+        policy:
+          description: The given actions, unless some are drawn at random.
+          $ref: "#/components/schemas/Policy"
+        values_by_stage: {type: array, items: {$ref: "#/components/schemas/Values"}}
+        q_values:
+          description: "`[state][action]`: what that action earns if the policy is followed after it."
+          type: array
+          items: {type: array, items: {anyOf: [{$ref: "#/components/schemas/Value"}, {type: "null"}]}}
         error_bound: {$ref: "#/components/schemas/Bound"}
+        tolerance: {$ref: "#/components/schemas/Bound"}
+        iterations: {type: integer, minimum: 0}
+        history: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        regret:
+          description: How much worse than the optimum the policy does in each state; in gain under `average`.
+          $ref: "#/components/schemas/Values"
+        regret_bound: {$ref: "#/components/schemas/Bound"}
+        optimal_values: {$ref: "#/components/schemas/Values"}
+        optimal_gain: {$ref: "#/components/schemas/Values"}
+        optimal_policy: {$ref: "#/components/schemas/Policy"}
+        optimal_actions: {type: array, items: {$ref: "#/components/schemas/Labels"}}
+        ignored_columns: *ignored
+        timing: {$ref: "#/components/schemas/Timing"}
 
     Simulation:
+      description: A figure is `null` where too few episodes were finished for it.
       type: object
-      required: [mean, standard_error, quantiles, trajectories]
+      required: [status, criterion, episodes, steps, cut_short, mean, standard_error, standard_deviation, min, max, quantiles, histogram, mean_length, trajectories, timing]
       properties:
-        mean: {type: number}
-        standard_error: {$ref: "#/components/schemas/Bound"}
-        quantiles: {}
-        trajectories: {type: array}
+        status: {$ref: "#/components/schemas/Status"}
+        criterion: {$ref: "#/components/schemas/Criterion"}
+        episodes: {type: integer, minimum: 0, description: Fewer than were asked for if the run was stopped.}
+        steps: {type: integer, minimum: 1}
+        cut_short: {type: integer, minimum: 0, description: The episodes that `steps` ended.}
+        mean: &figure {type: [number, "null"]}
+        standard_error: *figure
+        standard_deviation: *figure
+        optimal_value:
+          description: The solver's figure for `mean`, where no policy was given.
+          $ref: "#/components/schemas/Value"
+        min: *figure
+        max: *figure
+        quantiles:
+          description: "By share: 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95 and 0.99."
+          type: object
+          additionalProperties: *figure
+        histogram:
+          type: object
+          required: [edges, counts]
+          properties:
+            edges: {type: array, items: {type: number}}
+            counts: {type: array, items: {type: integer}}
+        mean_length: *figure
+        trajectories: {type: array, items: {$ref: "#/components/schemas/Trajectory"}}
+        states: *states
+        actions: *states
+        ignored_columns: *ignored
+        timing: {$ref: "#/components/schemas/Timing"}
+
+    Trajectory:
+      description: An episode, with its first 1,000 moves. `states` has one more entry than `actions`.
+      type: object
+      required: [return, length, cut_short, states, actions, rewards]
+      properties:
+        return: {type: number}
+        length: {type: integer, minimum: 0}
+        cut_short: {type: boolean}
+        states: {$ref: "#/components/schemas/Labels"}
+        actions: {$ref: "#/components/schemas/Labels"}
+        rewards: {type: array, items: {type: number}}
 
     Sweep:
       type: object
-      required: [results, switches]
+      required: [status, switches, refinements, results, timing]
       properties:
-        results: {type: array, items: {type: object}}
-        switches: {description: The brackets of gamma in which the policy changes., type: array}
+        status: {$ref: "#/components/schemas/Status"}
+        switches: {type: array, items: {$ref: "#/components/schemas/Switch"}}
+        refinements: {type: integer, minimum: 0, description: The solves spent on narrowing.}
+        results:
+          description: In the order of `gammas`. A stopped sweep leaves out those that it did not get to.
+          type: array
+          items: {$ref: "#/components/schemas/Solution"}
+        states: *states
+        actions: *states
+        ignored_columns: *ignored
+        timing: {$ref: "#/components/schemas/Timing"}
+
+    Switch:
+      description: A bracket of gamma in which the policy changes.
+      type: object
+      required: [low, high, narrowed, n_changes, changes]
+      properties:
+        low: {type: number}
+        high: {type: number}
+        narrowed: {type: boolean, description: Whether it is within `resolution`. A wider one may hold many switches.}
+        n_changes: {type: integer, minimum: 1}
+        changes:
+          description: The first 100.
+          type: array
+          items:
+            type: object
+            required: [state, from, to]
+            properties:
+              state: {$ref: "#/components/schemas/Label"}
+              from: {$ref: "#/components/schemas/Label"}
+              to: {$ref: "#/components/schemas/Label"}
 
     # ---- Jobs and stored models
 

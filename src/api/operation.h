@@ -28,6 +28,7 @@ struct api_operation {
     bool (*run)(api_call *call, mdpd_error *error);
 };
 
-extern const api_operation solve_operation, validate_operation;
+extern const api_operation solve_operation, validate_operation, evaluate_operation,
+    simulate_operation, sweep_operation;
 
 #endif

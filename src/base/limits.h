@@ -125,6 +125,47 @@
 /* Each is recorded in every history entry; more than this cannot be plotted. */
 #define LIMIT_TRACKED_STATES 1000u
 
+/* ---- Analysis. The defaults here yield to options of the request. */
+
+/* A standard error of 1% of the spread; and, at the limit, of 0.03%. Every return is kept. */
+#define DEFAULT_EPISODES 10000u
+#define LIMIT_EPISODES 10000000u
+
+/* Episodes times their most steps: some minutes of work if none ends early. */
+#define LIMIT_SIMULATED_STEPS 1e11
+
+/* A discounted episode runs until later rewards count for this little, within reason. */
+#define DEFAULT_LAST_DISCOUNT 1e-6
+#define DEFAULT_MOST_STEPS 200000u
+#define DEFAULT_UNDISCOUNTED_STEPS 10000u
+
+/* Trajectories are for looking at. */
+#define DEFAULT_TRAJECTORIES 3u
+#define LIMIT_TRAJECTORIES 1000u
+#define LIMIT_TRAJECTORY_MOVES 1000u
+
+/* Every thousandth from 0 to 1. */
+#define LIMIT_GAMMAS 1001u
+
+/* The width of a switch's bracket. Much below the limit, no bound could tell its ends apart. */
+#define DEFAULT_RESOLUTION 1e-6
+#define LIMIT_RESOLUTION 1e-12
+
+/* Solves spent on narrowing: by default as many as fit this many transitions, which narrows every
+ * switch of a small model, and at least enough for one. */
+#define DEFAULT_REFINEMENT_WORK 2e6
+#define DEFAULT_LEAST_REFINEMENTS 20u
+#define DEFAULT_MOST_REFINEMENTS 2000u
+#define LIMIT_REFINEMENTS 100000u
+
+/* States named in one switch. The policies in the results have the rest. */
+#define LIMIT_LISTED_CHANGES 100u
+
+/* Iterations of Q-learning: by default as many as fit this many transitions, about a second. */
+#define DEFAULT_LEARNING_WORK 2e8
+#define DEFAULT_LEAST_LEARNING 100u
+#define DEFAULT_MOST_LEARNING 10000u
+
 /* ---- Formats. */
 
 /* Room for a whole game board as a state's name; composing accents slows down on longer text. */

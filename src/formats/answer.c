@@ -135,7 +135,8 @@ void write_solution_members(writer *out, const mdpd_model *model, const mdpd_opt
         write_integer(write_key(out, "horizon"), options->horizon);
     write_string(write_key(out, "algorithm"), mdpd_algorithm_names[options->algorithm]);
     write_numbers(write_key(out, "values"), solution->values, model->n_states);
-    write_policy(write_key(out, "policy"), model, solution->policy);
+    if (solution->policy) /* the evaluation of a random policy has none */
+        write_policy(write_key(out, "policy"), model, solution->policy);
     write_optional_members(out, model, solution);
     write_bound(write_key(out, "error_bound"), solution->error_bound);
     write_bound(write_key(out, "tolerance"), solution->tolerance);

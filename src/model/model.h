@@ -8,8 +8,9 @@
 
 /* A stored probability or expected reward is within this relative distance of the true one, which
  * is what the caller's doubles give in exact arithmetic, each row divided by its sum. The solver's
- * proofs rest on it. */
-#define MODEL_RELATIVE_ERROR 0x1p-51
+ * proofs rest on it. Of these five roundings, the builder may use four; the last is for mixing the
+ * rows of a random policy. */
+#define MODEL_RELATIVE_ERROR 0x1.4p-51
 
 /* Arrays of entries can be read, though not used, this far past their end, by vector loads. */
 #define MODEL_ENTRY_PADDING 8

@@ -5,6 +5,7 @@
 #include "base/team.h"
 #include "solver/criteria/criteria.h"
 #include "solver/kernel.h"
+#include "solver/q_learning.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -27,6 +28,7 @@ static criterion_solver *const solvers[MDPD_CRITERION_COUNT][MDPD_ALGORITHM_COUN
             [MDPD_GAUSS_SEIDEL] = solve_discounted,
             [MDPD_POLICY_ITERATION] = solve_discounted,
             [MDPD_MODIFIED_POLICY_ITERATION] = solve_discounted,
+            [MDPD_Q_LEARNING] = solve_by_q_learning,
         },
     [MDPD_TOTAL] =
         {

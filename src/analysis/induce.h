@@ -1,0 +1,13 @@
+/* The model in which each state's only action is to follow a rule. Solving it evaluates the rule,
+ * under any criterion and with the solver's own proof. */
+#ifndef ANALYSIS_INDUCE_H
+#define ANALYSIS_INDUCE_H
+
+#include "analysis/policy.h"
+
+/* NULL when out of memory. The result borrows from `model`. With `drops_noise`, as under total
+ * reward, a reward within rounding of zero is mixed as zero. */
+mdpd_model *induce_model(const mdpd_model *model, const rule *followed, bool drops_noise);
+void induced_model_free(mdpd_model *induced);
+
+#endif

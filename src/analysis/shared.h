@@ -1,0 +1,43 @@
+/* What the analyses have in common. */
+#ifndef ANALYSIS_SHARED_H
+#define ANALYSIS_SHARED_H
+
+#include "model/model.h"
+
+#include <mdpd/analysis.h>
+
+/* The time limit and the monitor of a call that makes several solves. */
+typedef struct allowance {
+    mdpd_monitor monitor;
+    double deadline;
+} allowance;
+
+allowance allowance_of(const mdpd_options *options);
+/* MDPD_OPTIMAL while the work may go on. */
+mdpd_status allowance_status(const allowance *left);
+mdpd_solution *solve_within(const allowance *left, const mdpd_model *model, mdpd_options options,
+                            mdpd_error *error);
+
+/* The status of two pieces of work together. An interruption outranks any other. */
+mdpd_status status_of_both(mdpd_status first, mdpd_status second);
+
+static inline bool is_interruption(mdpd_status status) {
+    return status == MDPD_CANCELLED || status == MDPD_TIME_LIMIT;
+}
+
+/* The same problem for a side calculation: by MDPD_AUTO, to the end, with no optional parts. */
+mdpd_options side_options(const mdpd_options *options);
+
+static inline bool has_actions(const mdpd_model *model, uint32_t state) {
+    return model->first_pair[state] < model->first_pair[state + 1];
+}
+
+/* The reward of `pair` plus gamma times the expectation of `values`, one a state. */
+double q_value_from(const mdpd_model *model, uint32_t pair, double gamma, const double *values);
+
+typedef void range_task(void *context, uint32_t begin, uint32_t end);
+
+/* Covers `count` items, which have `work` entries among them, on all cores. */
+void for_ranges(uint32_t count, size_t work, range_task *task, void *context);
+
+#endif

@@ -1,0 +1,157 @@
+#include "analysis/sweep.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "base/team.h"
+#include "model/column.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    MOST_NODES = 4
+};
+
+/* Lagrange weights that add up to more than this magnify every kink; evenly spaced, 4 give 15. */
+#define MOST_MAGNIFICATION 40.0
+
+/* Values have a pole at gamma = 1, but (1 - gamma) x values is smooth between switches, so that is
+ * what a polynomial is put through. */
+typedef struct forecast {
+    const point *nodes;
+    uint32_t count;
+    double weight[MOST_NODES];
+    double *guess;
+} forecast;
+
+/* False if the nodes are too uneven to trust. */
+static bool weigh_nodes(forecast *curve, double gamma) {
+    double magnification = 0;
+    for (uint32_t i = 0; i < curve->count; i++) {
+        double own = curve->nodes[i].gamma, weight = 1;
+        for (uint32_t j = 0; j < curve->count; j++)
+            weight *= i == j ? 1 : (gamma - curve->nodes[j].gamma) / (own - curve->nodes[j].gamma);
+        magnification += fabs(weight);
+        curve->weight[i] = curve->count > 1 ? weight * (1 - own) / (1 - gamma) : 1;
+    }
+    return magnification <= MOST_MAGNIFICATION;
+}
+
+static void fill_guess(void *context, uint32_t begin, uint32_t end) {
+    const forecast *curve = context;
+    for (uint32_t state = begin; state < end; state++) {
+        double sum = 0;
+        for (uint32_t i = 0; i < curve->count; i++)
+            sum += curve->weight[i] * curve->nodes[i].solution->values[state];
+        curve->guess[state] = fabs(sum) <= LIMIT_VALUE ? sum : 0;
+    }
+}
+
+static const double *guess_values(sweeper *job, double gamma, const point *known, uint32_t count) {
+    forecast curve = {.count = MIN(count, MOST_NODES), .guess = job->guess};
+    for (curve.nodes = known + count - curve.count; !weigh_nodes(&curve, gamma); curve.count--)
+        curve.nodes++;
+    size_t n = job->model->n_states;
+    for_ranges(n, n * curve.count, fill_guess, &curve);
+    return job->guess;
+}
+
+mdpd_solution *sweep_solve(sweeper *job, mdpd_options options, double gamma, const point *known,
+                           uint32_t count) {
+    options.gamma = gamma;
+    if (options.criterion == MDPD_FINITE_HORIZON)
+        options.q_values = true; /* switches are judged by them, and `values` do not give them */
+    else if (count && gamma < 1)
+        options.initial_values = guess_values(job, gamma, known, count);
+    mdpd_solution *solution = solve_within(&job->left, job->model, options, job->error);
+    if (solution)
+        job->result->status = status_of_both(job->result->status, solution->status);
+    return solution;
+}
+
+bool sweep_goes_on(sweeper *job) {
+    job->result->status = status_of_both(job->result->status, allowance_status(&job->left));
+    return !is_interruption(job->result->status);
+}
+
+static int compare_points(const void *first, const void *second) {
+    const point *a = first, *b = second;
+    return a->gamma != b->gamma ? (a->gamma > b->gamma ? 1 : -1) : (int)a->index - (int)b->index;
+}
+
+static bool solve_points(sweeper *job) {
+    uint32_t count = job->result->n_results = job->gammas->count;
+    for (uint32_t i = 0; i < count; i++)
+        job->points[i] = (point){job->gammas->values[i], NULL, i};
+    qsort(job->points, count, sizeof(point), compare_points);
+    for (uint32_t i = 0; i < count && (i == 0 || sweep_goes_on(job)); i++, job->n_solved++) {
+        point *next = &job->points[i];
+        next->solution = sweep_solve(job, job->options, next->gamma, job->points, i);
+        if ((job->result->results[next->index] = next->solution))
+            continue;
+        if (strcmp(job->error->pointer, "/gamma") == 0)
+            snprintf(job->error->pointer, sizeof job->error->pointer, "/gammas/%u", next->index);
+        return false;
+    }
+    return true;
+}
+
+static bool check_request(const mdpd_options *options, const mdpd_gammas *gammas,
+                          mdpd_error *error) {
+    if (options->criterion == MDPD_AVERAGE)
+        return fail_at(error, "/criterion", "the criterion \"average\" has no gamma to sweep");
+    if (gammas->count == 0)
+        return fail_at(error, "/gammas", "give \"gammas\", a list such as [0.8, 0.9, 0.99]");
+    if (gammas->count > LIMIT_GAMMAS)
+        return fail(error, MDPD_TOO_LARGE, "gammas lists %u, past the limit of %u", gammas->count,
+                    LIMIT_GAMMAS);
+    for (uint32_t i = 0; i < gammas->count; i++)
+        if (!(gammas->values[i] >= 0 && gammas->values[i] <= 1))
+            return fail_at(error, "/gammas", "each gamma must be from 0 to 1");
+    return gammas->resolution >= LIMIT_RESOLUTION ||
+           fail_at(error, "/resolution", "resolution must be at least %g", LIMIT_RESOLUTION);
+}
+
+mdpd_sweep *mdpd_sweep_gammas(const mdpd_model *model, const mdpd_options *options,
+                              const mdpd_gammas *gammas, mdpd_error *error) {
+    if (!check_request(options, gammas, error))
+        return NULL;
+    sweeper job = {.model = model,
+                   .options = *options,
+                   .gammas = gammas,
+                   .left = allowance_of(options),
+                   .points = mem_new(point, gammas->count),
+                   .guess = mem_new(double, model->n_states),
+                   .result = mem_new_zero(mdpd_sweep, 1),
+                   .error = error};
+    if (options->criterion == MDPD_TOTAL)
+        job.options.criterion = MDPD_DISCOUNTED;
+    bool ready = job.points && job.guess && job.result &&
+                 (job.result->results = mem_new_zero(mdpd_solution *, gammas->count));
+    team_enter();
+    bool done = (ready || fail_memory(error)) && solve_points(&job) && find_switches(&job);
+    team_leave();
+    for (uint32_t i = 0; !options->q_values && i < job.n_solved; i++)
+        mem_free(take(job.points[i].solution->q_values));
+    mem_free(job.points);
+    mem_free(job.guess);
+    if (!done)
+        mdpd_sweep_free(take(job.result));
+    return job.result;
+}
+
+void mdpd_sweep_free(mdpd_sweep *sweep) {
+    if (!sweep)
+        return;
+    for (uint32_t i = 0; i < sweep->n_results; i++)
+        mdpd_solution_free(sweep->results[i]);
+    for (uint32_t i = 0; i < sweep->n_switches; i++)
+        mem_free(sweep->switches[i].changes);
+    mem_free(sweep->results);
+    mem_free(sweep->switches);
+    mem_free(sweep);
+}

@@ -1,0 +1,69 @@
+#include "api/policy_input.h"
+#include "base/clock.h"
+#include "formats/values.h"
+#include "model/model.h"
+
+static bool read_regret(const json_t *value, bool *wanted, mdpd_error *error) {
+    int choice = !json_is_false(value);
+    bool ok =
+        json_is_boolean(value) ||
+        read_choice(value, PATH("regret"), (const char *[]){"false", "true"}, 2, &choice, error);
+    *wanted = choice;
+    return ok;
+}
+
+static double answer_bytes(const api_call *call, bool with_regret) {
+    mdpd_options options = call->options;
+    options.horizon = options.values_by_stage ? options.horizon : 0; /* no policy_by_stage */
+    return solution_bytes(call->model, &options) +
+           (with_regret ? 2 * ANSWER_NUMBER_BYTES * call->model->n_states : 0);
+}
+
+static void write_evaluation(api_call *call, const mdpd_evaluation *evaluation) {
+    writer *out = &call->out;
+    const mdpd_solution *optimum = evaluation->optimum;
+    mdpd_solution earned = *evaluation->earned;
+    earned.optimal_actions = optimum ? optimum->optimal_actions : NULL;
+    write_solution_members(out, call->model, &call->options, &earned);
+    if (!optimum)
+        return;
+    uint32_t n = call->model->n_states;
+    write_numbers(write_key(out, "regret"), evaluation->regret, n);
+    write_bound(write_key(out, "regret_bound"), evaluation->regret_bound);
+    write_numbers(write_key(out, optimum->gain ? "optimal_gain" : "optimal_values"),
+                  optimum->gain ? optimum->gain : optimum->values, n);
+    write_policy(write_key(out, "optimal_policy"), call->model, optimum->policy);
+}
+
+static bool evaluate_policy(api_call *call, const mdpd_policy *policy, mdpd_error *error) {
+    if (!policy->actions)
+        return fail_at(error, "/policy",
+                       "policy is missing; give an action, or a list of the actions' "
+                       "probabilities, for each state");
+    bool with_regret;
+    if (!read_regret(member(call->members, "regret"), &with_regret, error) ||
+        !writer_expect(&call->out, answer_bytes(call, with_regret), error))
+        return false;
+    double start = clock_seconds();
+    mdpd_evaluation *evaluation =
+        mdpd_evaluate(call->model, &call->options, policy, with_regret, error);
+    if (!evaluation)
+        return false;
+    call->solve_seconds = clock_seconds() - start;
+    call->status = evaluation->earned->status;
+    write_evaluation(call, evaluation);
+    mdpd_evaluation_free(evaluation);
+    return true;
+}
+
+static bool evaluate(api_call *call, mdpd_error *error) {
+    mdpd_policy policy;
+    bool ok = read_policy(call, &policy, error) && evaluate_policy(call, &policy, error);
+    policy_free(&policy);
+    return ok;
+}
+
+const api_operation evaluate_operation = {
+    .name = "evaluate",
+    .keys = (const char *const[]){"policy", "policy_by_stage", "regret", NULL},
+    .run = evaluate};

@@ -1,0 +1,164 @@
+#include "api/policy_input.h"
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "formats/label_input.h"
+#include "formats/values.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    HISTOGRAM_BINS = 30
+};
+
+static bool store_weight(void *weights, uint32_t state, const json_t *item, const path *place,
+                         mdpd_error *error) {
+    return read_number(item, place, 0, 1 + LIMIT_PROBABILITY_SUM_ERROR, (double *)weights + state,
+                       error);
+}
+
+/* As Gymnasium does: evenly among the cells marked S, or else in the first. */
+static void start_on_map(const json_t *map, double *weights) {
+    size_t cells = 0, starts = 0;
+    for (size_t i = 0; i < json_array_size(map); i++) {
+        span row = span_trim(value_span(json_array_get(map, i)));
+        for (size_t column = 0; column < row.length; column++)
+            starts += (size_t)(weights[cells++] = toupper((unsigned char)row.data[column]) == 'S');
+    }
+    for (size_t cell = 0; cell < cells; cell++)
+        weights[cell] = starts ? weights[cell] / (double)starts : cell == 0;
+}
+
+/* The caller frees `start_weights`, even on failure. */
+static bool read_start(const api_call *call, mdpd_episodes *episodes, mdpd_error *error) {
+    const json_t *start = member(call->members, "start");
+    const json_t *map = member(member(call->members, "grid"), "map");
+    label_space states = states_of(call->model);
+    if (start ? !json_is_array(start) && !json_is_object(start) : !map)
+        return !start || read_label(states, start, PATH("start"), &episodes->start, error);
+    double *weights = mem_new_zero(double, states.count);
+    if (!(episodes->start_weights = weights))
+        return fail_memory(error);
+    if (!start)
+        start_on_map(map, weights);
+    return !start || read_by_label(states, start, PATH("start"), store_weight, weights, error);
+}
+
+/* One past its limit is too large, rather than invalid. */
+static bool read_size(const api_call *call, const char *key, uint32_t least, uint32_t limit,
+                      uint32_t *size, mdpd_error *error) {
+    uint64_t count = *size;
+    if (!read_count(member(call->members, key), PATH(key), least, UINT64_MAX, &count, error))
+        return false;
+    *size = count;
+    if (count > limit)
+        error_set(error, MDPD_TOO_LARGE, pointer_to(PATH(key)).text,
+                  "%s is %zu, past the limit of %u", key, (size_t)count, limit);
+    return count <= limit;
+}
+
+static void write_quantiles(writer *out, const mdpd_simulation *simulation) {
+    static const char *const shares[] = {"0.01", "0.05", "0.1",  "0.25", "0.5",
+                                         "0.75", "0.9",  "0.95", "0.99"};
+    write_open(out, '{');
+    for (size_t i = 0; i < sizeof shares / sizeof *shares; i++)
+        write_number(write_key(out, shares[i]),
+                     mdpd_simulation_quantile(simulation, strtod(shares[i], NULL)));
+    write_close(out, '}');
+}
+
+static void write_histogram(writer *out, const mdpd_simulation *simulation) {
+    double least = mdpd_simulation_quantile(simulation, 0), edges[HISTOGRAM_BINS + 1];
+    double most = mdpd_simulation_quantile(simulation, 1);
+    size_t bins = most > least ? HISTOGRAM_BINS : simulation->episodes > 0, counted = 0;
+    for (size_t i = 0; i <= bins; i++)
+        edges[i] = i == bins ? most : least + (most - least) * ((double)i / (double)bins);
+    write_open(out, '{');
+    write_numbers(write_key(out, "edges"), edges, bins ? bins + 1 : 0);
+    write_open(write_key(out, "counts"), '[');
+    for (size_t bin = 1; bin <= bins; bin++) {
+        size_t before = counted;
+        while (counted < simulation->episodes &&
+               (bin == bins || simulation->sorted[counted] < edges[bin]))
+            counted++;
+        write_integer(out, (int64_t)(counted - before));
+    }
+    write_close(out, ']');
+    write_close(out, '}');
+}
+
+static void write_trajectory(writer *out, const mdpd_model *model, const mdpd_trajectory *one,
+                             double earned) {
+    write_open(out, '{');
+    write_number(write_key(out, "return"), earned);
+    write_integer(write_key(out, "length"), one->length);
+    write_bool(write_key(out, "cut_short"), one->cut_short);
+    write_open(write_key(out, "states"), '[');
+    for (uint32_t i = 0; i <= one->n_moves; i++)
+        write_state(out, model, one->states[i]);
+    write_close(out, ']');
+    write_open(write_key(out, "actions"), '[');
+    for (uint32_t i = 0; i < one->n_moves; i++)
+        write_action(out, model, one->actions[i]);
+    write_close(out, ']');
+    write_numbers(write_key(out, "rewards"), one->rewards, one->n_moves);
+    write_close(out, '}');
+}
+
+static void write_simulation(api_call *call, const mdpd_simulation *simulation) {
+    writer *out = &call->out;
+    write_string(write_key(out, "status"), mdpd_status_names[simulation->status]);
+    write_string(write_key(out, "criterion"), mdpd_criterion_names[call->options.criterion]);
+    write_integer(write_key(out, "episodes"), simulation->episodes);
+    write_integer(write_key(out, "steps"), simulation->steps);
+    write_integer(write_key(out, "cut_short"), simulation->cut_short);
+    write_number(write_key(out, "mean"), simulation->mean);
+    write_number(write_key(out, "standard_error"), simulation->standard_error);
+    write_number(write_key(out, "standard_deviation"), simulation->standard_deviation);
+    if (!isnan(simulation->optimal_value))
+        write_number(write_key(out, "optimal_value"), simulation->optimal_value);
+    write_number(write_key(out, "min"), mdpd_simulation_quantile(simulation, 0));
+    write_number(write_key(out, "max"), mdpd_simulation_quantile(simulation, 1));
+    write_quantiles(write_key(out, "quantiles"), simulation);
+    write_histogram(write_key(out, "histogram"), simulation);
+    write_number(write_key(out, "mean_length"), simulation->mean_length);
+    write_open(write_key(out, "trajectories"), '[');
+    for (uint32_t i = 0; i < simulation->n_trajectories; i++)
+        write_trajectory(out, call->model, &simulation->trajectories[i], simulation->returns[i]);
+    write_close(out, ']');
+}
+
+static bool run_episodes(api_call *call, const mdpd_episodes *episodes, mdpd_error *error) {
+    double start = clock_seconds();
+    mdpd_simulation *simulation = mdpd_simulate(call->model, &call->options, episodes, error);
+    if (!simulation)
+        return false;
+    call->solve_seconds = clock_seconds() - start;
+    call->status = simulation->status;
+    write_simulation(call, simulation);
+    mdpd_simulation_free(simulation);
+    return true;
+}
+
+static bool simulate(api_call *call, mdpd_error *error) {
+    mdpd_policy policy;
+    mdpd_episodes episodes = {.count = DEFAULT_EPISODES, .trajectories = DEFAULT_TRAJECTORIES};
+    bool ok = read_policy(call, &policy, error) && read_start(call, &episodes, error) &&
+              read_size(call, "episodes", 1, LIMIT_EPISODES, &episodes.count, error) &&
+              read_size(call, "steps", 1, LIMIT_HORIZON, &episodes.steps, error) &&
+              read_size(call, "trajectories", 0, LIMIT_TRAJECTORIES, &episodes.trajectories, error);
+    episodes.policy = policy.actions ? &policy : NULL;
+    ok = ok && run_episodes(call, &episodes, error);
+    mem_free((void *)episodes.start_weights);
+    policy_free(&policy);
+    return ok;
+}
+
+const api_operation simulate_operation = {
+    .name = "simulate",
+    .keys = (const char *const[]){"policy", "policy_by_stage", "start", "episodes", "steps",
+                                  "trajectories", NULL},
+    .needs_outcomes = true,
+    .run = simulate};
