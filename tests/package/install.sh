@@ -35,7 +35,7 @@ links_from_cxx() {
 }
 
 manual() {
-    MANWIDTH=200 LC_ALL=C man --warnings --local-file "$prefix/share/man/man1/mdpd.1"
+    groff -man -ww -Tascii -P-cbou -rLL=200n "$prefix/share/man/man1/mdpd.1"
 }
 
 manual_warnings() {
@@ -66,8 +66,8 @@ check "it needs only the C library" prints $'libc.so.6\nlibm.so.6' needed_librar
 
 check "the man page renders cleanly" prints "" manual_warnings
 check "it has every flag" prints "" flags_missing_from_manual
-MANPATH=$prefix/share/man check "systemd accepts the unit" \
-    prints "" systemd-analyze verify --recursive-errors=no "$prefix/lib/systemd/system/mdpd.service"
+check "systemd accepts the unit" prints "" systemd-analyze verify --man=no --recursive-errors=no \
+    "$prefix/lib/systemd/system/mdpd.service"
 
 make --silent install PREFIX="$prefix" DESTDIR="$stage"
 check "DESTDIR stages the same files" diff --recursive --no-dereference "$prefix" "$stage$prefix"

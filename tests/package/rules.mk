@@ -2,7 +2,7 @@
 
 TEST_TARGETS += test-install
 LINT_TARGETS += lint-shell
-INSTALL_TEST_PACKAGES := curl jq man-db systemd
+INSTALL_TEST_PACKAGES := curl jq groff-base systemd
 TEST_PACKAGES += $(INSTALL_TEST_PACKAGES)
 LINT_PACKAGES += shellcheck
 
