@@ -1,5 +1,6 @@
 /* Picks the command, reads its flags, and reports how it ended. */
 #include "cli/commands.h"
+#include "report/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -37,9 +38,7 @@ static void print_error(const char *file, mdpd_error *error) {
     snprintf(line, sizeof line, "%s%s%s%s%s%s%s", file ? file : "", place, file ? ": " : "",
              error->detail, *error->pointer ? " (at " : "", error->pointer,
              *error->pointer ? ")" : "");
-    for (char *c = line; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == '\177')
-            *c = '?';
+    text_blank_controls(line, '?');
     fprintf(stderr, "mdpd: %s\n", line);
 }
 

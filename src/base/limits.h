@@ -44,10 +44,16 @@
  * Such a body is read in a third of that time. */
 #define LIMIT_TRIAL_BYTES ((size_t)4 << 20)
 #define LIMIT_TRIAL_SECONDS 0.05
+/* A shorter trial comes first, so that a burst of long requests delays a tiny one by little. */
+#define LIMIT_FIRST_TRIAL_SECONDS 0.002
 
 /* Full queues and event streams, which may take half, still leave room for probes. It is lowered to
  * fit the limit on open files and the memory set aside. */
 #define DEFAULT_MAX_CONNECTIONS 4096u
+#define LIMIT_WAITING_SHARE (7.0 / 8)
+
+/* Of --cores and --workers, each of which is a thread: more than any one machine has. */
+#define LIMIT_THREADS 4096u
 
 /* For a request's line and headers, and then each read of its body. libmicrohttpd clears it between
  * requests, so more would slow small ones. */

@@ -256,7 +256,9 @@ bool flags_read(flags *given, command_kind command, char **arguments, mdpd_error
     bool read = read_environment(given, command, error);
     while (read && *arguments)
         read = read_argument(given, command, &arguments, error);
-    return read;
+    return read &&
+           ((given->cores <= LIMIT_THREADS && given->server.workers <= LIMIT_THREADS) ||
+            fail(error, MDPD_INVALID, "--cores and --workers take at most %u", LIMIT_THREADS));
 }
 
 void flags_apply_limits(flags *given) {

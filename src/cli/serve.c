@@ -21,34 +21,31 @@
 
 /* Text that the settings point to. */
 typedef struct made_text {
-    char token[1024], directory[4096];
+    char token[4096], directory[4096];
     bool token_is_new;
 } made_text;
 
-static bool read_token(const char *path, made_text *made, mdpd_error *error) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail(error, MDPD_INVALID, "cannot read --token-file %s: %s", path, strerror(errno));
+/* Takes `source`, and closes it. A secret often ends in a newline, which no header can carry. */
+static bool read_token(FILE *source, const char *name, made_text *made, mdpd_error *error) {
+    if (!source)
+        return fail(error, MDPD_INVALID, "cannot read %s: %s", name, strerror(errno));
     char more;
-    bool is_one_word = fscanf(file, "%1023s %c", made->token, &more) == 1;
-    fclose(file);
+    bool is_one_word = fscanf(source, "%4095s %c", made->token, &more) == 1;
+    fclose(source);
     return is_one_word ||
-           fail(error, MDPD_INVALID, "--token-file %s must hold one word: the token", path);
+           fail(error, MDPD_INVALID, "%s must hold the token: one word of under 4 KiB", name);
 }
 
 static bool choose_token(flags *given, bool is_loopback, made_text *made, mdpd_error *error) {
-    const char **token = &given->server.access.token;
-    if (given->no_auth && (*token || given->token_file))
-        return fail(error, MDPD_INVALID, "both a token and --no-auth are set: choose one");
-    if (given->token_file) {
-        *token = made->token;
-        return read_token(given->token_file, made, error);
-    }
-    /* A secret made from a file often ends in a newline, which no header can carry. */
-    if (*token && sscanf(*token, " %1023[^\r\n]", made->token) == 1)
-        *token = made->token;
-    if (*token || given->no_auth)
-        return true;
+    const char **token = &given->server.access.token, *set = *token;
+    if (given->no_auth)
+        return !(set || given->token_file) ||
+               fail(error, MDPD_INVALID, "both a token and --no-auth are set: choose one");
+    *token = made->token;
+    if (given->token_file)
+        return read_token(fopen(given->token_file, "re"), "--token-file", made, error);
+    if (set)
+        return read_token(fmemopen((void *)set, strlen(set), "r"), "MDPD_TOKEN", made, error);
     if (given->server.store.url)
         return fail(error, MDPD_INVALID,
                     "replicas that share a --store need the same token: set MDPD_TOKEN or "

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "http/routes.h"
 #include "http/screen.h"
+#include "http/streams.h"
 #include "report/log.h"
 
 #include <inttypes.h>
@@ -66,14 +67,13 @@ static void note_failure(exchange *call) {
     upload_free(&call->body, call->host);
 }
 
-/* A reply given now closes the connection, and one cannot be given later until the body has come.
- */
-static enum MHD_Result begin(exchange *call) {
+/* A reply given now closes the connection; a later one must wait for the whole body. */
+static enum MHD_Result begin(exchange *call, const char *version) {
     name_request(call);
     call->in_hand = !call->host->draining;
     call->host->in_hand += call->in_hand;
     client_enter(call->peer, CLIENT_UPLOADING);
-    if (screen_request(call))
+    if (screen_request(call, version))
         return MHD_YES;
     note_failure(call);
     if (call->body.declared <= WORTH_READING && !exchange_header(call, MHD_HTTP_HEADER_EXPECT))
@@ -111,7 +111,19 @@ static void resume(task *work, const mdpd_error *refusal) {
         call->error = *refusal;
     }
     upload_free(&call->body, call->host);
+    call->host->waiting--;
     MHD_resume_connection(call->connection);
+}
+
+/* A connection that waits cannot make way for a new one, and libmicrohttpd leaves clients beyond
+ * its limit unanswered. So some are kept for probes and refusals. */
+static bool check_room_to_wait(exchange *call) {
+    server *host = call->host;
+    return host->waiting + streams_count(host->streams) <
+               (unsigned)(LIMIT_WAITING_SHARE * host->settings.max_connections) ||
+           fail(&call->error, MDPD_BUSY,
+                "too many connections are waiting: try again shortly, or raise --max-connections "
+                "and --memory");
 }
 
 static enum MHD_Result dispatch(exchange *call) {
@@ -124,6 +136,11 @@ static enum MHD_Result dispatch(exchange *call) {
         run_handler(&call->work);
         return reply_send(call);
     }
+    if (!check_room_to_wait(call)) {
+        note_failure(call);
+        return reply_send(call);
+    }
+    call->host->waiting++;
     client_enter(call->peer, CLIENT_WAITING);
     MHD_suspend_connection(call->connection);
     pool_submit(call->route->thread == ON_WORKER ? call->host->workers : call->host->clerks,
@@ -134,7 +151,6 @@ static enum MHD_Result dispatch(exchange *call) {
 enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connection, const char *path,
                                  const char *method, const char *version, const char *data,
                                  size_t *length, void **state) {
-    (void)version;
     exchange *call = *state;
     if (call && *length)
         return receive(call, data, length);
@@ -151,7 +167,7 @@ enum MHD_Result exchange_advance(void *context, struct MHD_Connection *connectio
                             .path = path,
                             .began_at = clock_seconds()};
     *state = &link->call;
-    return begin(&link->call);
+    return begin(&link->call, version);
 }
 
 static void record(exchange *call, bool delivered) {

@@ -11,33 +11,53 @@
 
 typedef struct framing {
     const char *length, *coding;
-    unsigned count;
+    unsigned n_lengths, n_hosts;
+    bool has_bad_name;
 } framing;
+
+/* libmicrohttpd 0.9 adds a folded line to its header's name, which it moves beyond the value. */
+static bool is_plain_header(const char *name, const char *value) {
+    return !strpbrk(name, " \t") && (!*value || name < value);
+}
 
 static enum MHD_Result note_framing(void *context, enum MHD_ValueKind kind, const char *name,
                                     const char *value) {
     (void)kind;
     framing *found = context;
+    found->has_bad_name |= !is_plain_header(name, value);
+    found->n_hosts += strcasecmp(name, MHD_HTTP_HEADER_HOST) == 0;
     const char **slot = strcasecmp(name, MHD_HTTP_HEADER_CONTENT_LENGTH) == 0      ? &found->length
                         : strcasecmp(name, MHD_HTTP_HEADER_TRANSFER_ENCODING) == 0 ? &found->coding
                                                                                    : NULL;
     if (slot) {
         *slot = value;
-        found->count++;
+        found->n_lengths++;
     }
     return MHD_YES;
 }
 
-/* libmicrohttpd accepts two lengths, but a proxy in front might have believed the other. */
-static bool check_framing(exchange *call) {
+static const char *find_ambiguity(const framing *found, const char *version) {
+    if (found->has_bad_name)
+        return "send each header on one line, with no space in its name";
+    if (found->n_hosts > 1)
+        return "send one Host header";
+    if (found->n_lengths > 1 || (found->coding && (strcasecmp(found->coding, "chunked") != 0 ||
+                                                   strcmp(version, MHD_HTTP_VERSION_1_0) == 0)))
+        return "send one Content-Length, or else \"Transfer-Encoding: chunked\" alone, in HTTP/1.1";
+    return NULL;
+}
+
+/* libmicrohttpd accepts headers that a proxy in front might have read otherwise. Their length then
+ * counts as unknown, which closes the connection after the refusal. */
+static bool check_framing(exchange *call, const char *version) {
     framing found = {0};
     MHD_get_connection_values(call->connection, MHD_HEADER_KIND, note_framing, &found);
-    bool clear = found.count <= 1 && (!found.coding || strcasecmp(found.coding, "chunked") == 0);
-    call->body.declared = found.coding || !clear ? UPLOAD_CHUNKED
-                          : found.length         ? strtoull(found.length, NULL, 10)
-                                                 : 0;
-    return clear || fail(&call->error, MDPD_MALFORMED,
-                         "send one Content-Length, or else \"Transfer-Encoding: chunked\" alone");
+    const char *advice = find_ambiguity(&found, version);
+    uint64_t length = found.length ? strtoull(found.length, NULL, 10) : 0;
+    call->body.declared = advice || found.coding    ? UPLOAD_CHUNKED
+                          : length < UPLOAD_CHUNKED ? length
+                                                    : UPLOAD_CHUNKED - 1;
+    return !advice || fail(&call->error, MDPD_MALFORMED, "%s", advice);
 }
 
 static bool check_source(exchange *call) {
@@ -84,8 +104,8 @@ static bool check_body(exchange *call) {
     return upload_admit(&call->body, call->host, &call->error);
 }
 
-bool screen_request(exchange *call) {
-    bool framed = check_framing(call);
+bool screen_request(exchange *call, const char *version) {
+    bool framed = check_framing(call, version);
     route_find(call);
     return check_source(call) && framed && (call->route || route_explain_absence(call)) &&
            check_token(call) && check_body(call);

@@ -21,6 +21,7 @@ struct server {
 
     atomic_size_t body_bytes; /* held by uploads that have not been read yet */
     atomic_uint in_hand;      /* requests that a drain waits for */
+    atomic_uint waiting;      /* requests that a pool has */
     atomic_bool draining;
     double drain_began;
 

@@ -11,6 +11,14 @@
 /* Workers that have started nothing for this long are held up. */
 #define HELD_UP_SECONDS 0.002
 
+/* What a task waits for. A worker takes the oldest of them all. */
+typedef enum stage {
+    FIRST_TRIAL,
+    FULL_TRIAL,
+    WORKER,
+    N_STAGES
+} stage;
+
 typedef struct queue {
     TAILQ_HEAD(, task) tasks; /* oldest first */
     unsigned length;
@@ -20,7 +28,7 @@ struct pool {
     pool_settings settings;
     pthread_mutex_t lock;
     pthread_cond_t wake_worker, wake_express;
-    queue untried, heavy;
+    queue lines[N_STAGES];
     unsigned idle, running, n_threads;
     double last_start, last_end;
     bool express_asleep, backlog_offered, backlog_ran_last;
@@ -75,54 +83,65 @@ static void refuse(task *work) {
     work->done(work, &refusal);
 }
 
-static void admit(pool *workers, task *work, queue *line) {
+static unsigned count_waiting(const pool *workers, stage end) {
+    unsigned count = 0;
+    for (stage each = 0; each < end; each++)
+        count += workers->lines[each].length;
+    return count;
+}
+
+static bool needs_express(const pool *workers) {
+    return workers->express_asleep && count_waiting(workers, WORKER) &&
+           count_waiting(workers, N_STAGES) + workers->backlog_offered > workers->idle;
+}
+
+static void admit(pool *workers, task *work, stage next) {
     pthread_mutex_lock(&workers->lock);
+    /* Even with no capacity, a trial can be had. */
+    unsigned spare = next == WORKER ? workers->idle : workers->settings.workers;
     bool admitted = !workers->stopping && !*work->abandoned &&
-                    line->length < workers->settings.capacity + workers->idle;
+                    workers->lines[next].length < workers->settings.capacity + spare;
     if (admitted)
-        enqueue(line, work);
-    bool has_idle = workers->idle > 0;
-    bool needs_express =
-        workers->express_asleep && workers->untried.length &&
-        workers->untried.length + workers->heavy.length + workers->backlog_offered > workers->idle;
+        enqueue(&workers->lines[next], work);
+    bool has_idle = workers->idle > 0, wakes_express = needs_express(workers);
     pthread_mutex_unlock(&workers->lock);
     if (!admitted)
         refuse(work);
     else if (has_idle)
         pthread_cond_signal(&workers->wake_worker);
-    if (needs_express)
+    if (wakes_express)
         pthread_cond_signal(&workers->wake_express);
 }
 
 void pool_submit(pool *workers, task *work) {
     work->pool = workers;
     work->queued_at = clock_seconds();
-    admit(workers, work,
-          work->small && workers->settings.computes ? &workers->untried : &workers->heavy);
+    admit(workers, work, work->small && workers->settings.computes ? FIRST_TRIAL : WORKER);
 }
 
-static void run_task(pool *workers, task *work, bool on_trial) {
-    work->on_trial = on_trial;
+static void run_task(pool *workers, task *work, stage turn) {
+    work->on_trial = turn != WORKER;
     work->overran = false;
-    if (on_trial) {
-        work->trial_ends = clock_seconds() + LIMIT_TRIAL_SECONDS;
-        work->trial_cpu_ends = thread_cpu_seconds() + LIMIT_TRIAL_SECONDS;
+    if (work->on_trial) {
+        double seconds = turn == FIRST_TRIAL ? LIMIT_FIRST_TRIAL_SECONDS : LIMIT_TRIAL_SECONDS;
+        work->trial_ends = clock_seconds() + seconds;
+        work->trial_cpu_ends = thread_cpu_seconds() + seconds;
     }
     work->run(work);
     if (work->overran)
-        admit(workers, work, &workers->heavy);
+        admit(workers, work, turn + 1);
     else
         work->done(work, NULL);
 }
 
 /* Enters and leaves with the lock held. A NULL task is one turn of the backlog. */
-static void run_unlocked(pool *workers, task *work, bool on_trial) {
+static void run_unlocked(pool *workers, task *work, stage turn) {
     workers->running++;
     pthread_mutex_unlock(&workers->lock);
     if (workers->settings.computes)
         team_enter();
     if (work)
-        run_task(workers, work, on_trial);
+        run_task(workers, work, turn);
     else
         workers->run_backlog(workers->backlog_context);
     if (workers->settings.computes)
@@ -133,12 +152,16 @@ static void run_unlocked(pool *workers, task *work, bool on_trial) {
     workers->last_end = now;
 }
 
+static task *first_in(queue *line) {
+    return TAILQ_FIRST(&line->tasks);
+}
+
 static task *take_oldest(pool *workers) {
-    task *untried = TAILQ_FIRST(&workers->untried.tasks);
-    task *heavy = TAILQ_FIRST(&workers->heavy.tasks);
-    if (untried && (!heavy || untried->queued_at < heavy->queued_at))
-        return dequeue(&workers->untried, untried);
-    return heavy ? dequeue(&workers->heavy, heavy) : NULL;
+    queue *oldest = NULL;
+    for (queue *line = workers->lines; line < workers->lines + N_STAGES; line++)
+        if (line->length && (!oldest || first_in(line)->queued_at < first_in(oldest)->queued_at))
+            oldest = line;
+    return oldest ? dequeue(oldest, first_in(oldest)) : NULL;
 }
 
 static void *worker_main(void *context) {
@@ -157,9 +180,9 @@ static void *worker_main(void *context) {
         workers->backlog_ran_last = !work;
         workers->backlog_offered = workers->backlog_offered && work;
         workers->last_start = clock_seconds();
-        if (workers->express_asleep && workers->untried.length && !workers->idle)
+        if (needs_express(workers))
             pthread_cond_signal(&workers->wake_express);
-        run_unlocked(workers, work, false);
+        run_unlocked(workers, work, WORKER);
     }
     pthread_mutex_unlock(&workers->lock);
     return NULL;
@@ -169,12 +192,13 @@ static void *express_main(void *context) {
     pool *workers = context;
     pthread_mutex_lock(&workers->lock);
     while (!workers->stopping) {
-        task *first = TAILQ_FIRST(&workers->untried.tasks);
+        stage turn = workers->lines[FIRST_TRIAL].length ? FIRST_TRIAL : FULL_TRIAL;
+        task *first = first_in(&workers->lines[turn]);
         double now = clock_seconds();
         if (now < workers->last_start + HELD_UP_SECONDS || (first && workers->idle)) {
             alarm_wait(&workers->wake_express, &workers->lock, now + HELD_UP_SECONDS);
         } else if (first) {
-            run_unlocked(workers, dequeue(&workers->untried, first), true);
+            run_unlocked(workers, dequeue(&workers->lines[turn], first), turn);
         } else {
             workers->express_asleep = true;
             pthread_cond_wait(&workers->wake_express, &workers->lock);
@@ -195,8 +219,8 @@ pool *pool_start(pool_settings settings) {
     pthread_mutex_init(&workers->lock, NULL);
     alarm_init(&workers->wake_worker);
     alarm_init(&workers->wake_express);
-    TAILQ_INIT(&workers->untried.tasks);
-    TAILQ_INIT(&workers->heavy.tasks);
+    for (stage each = 0; each < N_STAGES; each++)
+        TAILQ_INIT(&workers->lines[each].tasks);
     for (unsigned i = 0; i < n_threads; i++, workers->n_threads++) {
         if (pthread_create(&workers->threads[i], NULL,
                            i < settings.workers ? worker_main : express_main, workers)) {
@@ -218,8 +242,8 @@ static void move_unwanted(pool *workers, queue *line, queue *unwanted) {
 void pool_purge(pool *workers) {
     queue unwanted = {TAILQ_HEAD_INITIALIZER(unwanted.tasks), 0};
     pthread_mutex_lock(&workers->lock);
-    move_unwanted(workers, &workers->untried, &unwanted);
-    move_unwanted(workers, &workers->heavy, &unwanted);
+    for (stage each = 0; each < N_STAGES; each++)
+        move_unwanted(workers, &workers->lines[each], &unwanted);
     pthread_mutex_unlock(&workers->lock);
     for (task *work = TAILQ_FIRST(&unwanted.tasks), *next; work; work = next) {
         next = TAILQ_NEXT(work, link);
@@ -244,7 +268,7 @@ void pool_free(pool *workers) {
 
 pool_load pool_measure(pool *workers) {
     pthread_mutex_lock(&workers->lock);
-    pool_load load = {workers->untried.length + workers->heavy.length, workers->running,
+    pool_load load = {count_waiting(workers, N_STAGES), workers->running,
                       workers->running ? 0 : clock_seconds() - workers->last_end};
     pthread_mutex_unlock(&workers->lock);
     return load;

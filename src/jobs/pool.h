@@ -1,8 +1,8 @@
 /* Worker threads behind a bounded queue.
  *
  * Nothing tells in advance how long a request will take. So while every worker is held up, one more
- * thread, the express lane, gives each small task a short trial. A task that outlasts its trial is
- * stopped, and waits its turn to start again. */
+ * thread, the express lane, gives each small task a brief trial, and when no newcomer waits, a
+ * longer one. A task that outlasts both is stopped, and waits for a worker to start it again. */
 #ifndef JOBS_POOL_H
 #define JOBS_POOL_H
 
@@ -33,7 +33,7 @@ struct task {
 
 typedef struct pool_settings {
     unsigned workers;
-    unsigned capacity; /* tasks that may wait, and as many again that await a trial */
+    unsigned capacity; /* tasks that may wait for a worker, and for each trial */
     bool computes;     /* workers count against the cores, and there is an express lane */
 } pool_settings;
 

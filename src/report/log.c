@@ -127,9 +127,7 @@ void log_say(log_level level, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    for (char *c = message; *c; c++)
-        if ((unsigned char)*c < ' ')
-            *c = ' ';
+    text_blank_controls(message, ' ');
     if (json)
         add_json_message(level, message);
     else

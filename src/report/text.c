@@ -47,6 +47,15 @@ bool text_append_json(buffer *text, json_t *value) {
     return written && target.whole;
 }
 
+void text_blank_controls(char *text, char blank) {
+    for (unsigned char *c = (unsigned char *)text; *c; c++) {
+        if (c[0] == 0xC2 && c[1] >= 0x80 && c[1] < 0xA0) /* U+0080 to U+009F */
+            c[0] = c[1] = blank;
+        else if (*c < ' ' || *c == 0x7F)
+            *c = blank;
+    }
+}
+
 timestamp text_timestamp(int64_t milliseconds) {
     timestamp stamp;
     time_t seconds = milliseconds / 1000;

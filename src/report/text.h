@@ -13,6 +13,9 @@ json_t *text_to_json(const char *text);
 struct buffer;
 bool text_append_json(struct buffer *text, json_t *value);
 
+/* Overwrites the control characters, on which a terminal would act. */
+void text_blank_controls(char *text, char blank);
+
 typedef struct timestamp {
     char text[32];
 } timestamp;
