@@ -2,7 +2,7 @@
 # A rules.mk in a folder below adds its own checks to TEST_TARGETS and its needs to TEST_PACKAGES.
 
 SUITES := unit http
-TEST_TARGETS += test-plain test-asan
+TEST_TARGETS += test-plain test-asan test-tsan
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
 
 # Without these, Criterion reports success after a leak or undefined behaviour.
@@ -22,7 +22,7 @@ $(SUITES:%=$(BUILD)/test-%): $(BUILD)/test-%: $$(call objects,$$(wildcard tests/
 		$(BUILD)/libtested.a
 	$(call link,-lcriterion -lcurl)
 
-.PHONY: test test-plain test-asan test-unit test-http
+.PHONY: test test-plain test-asan test-tsan test-unit test-http
 test: ## Install what is missing and run every test
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@set -e; for target in $(TEST_TARGETS); do echo "== $$target"; $(MAKE) $$target; done
@@ -37,3 +37,8 @@ test-plain: test-unit test-http
 
 test-asan:
 	@$(MAKE) VARIANT=asan test-plain
+
+# ThreadSanitizer aborts Criterion's runner, so only the server is built with it.
+test-tsan: $(BUILD)/test-http ## Concurrent clients against a server under ThreadSanitizer
+	@$(MAKE) VARIANT=tsan build/tsan/mdpd
+	MDPD_BINARY=build/tsan/mdpd $< --filter '$(or $(FILTER),concurrent*)'

@@ -8,11 +8,9 @@
  *   policy_in     the actions allowed in each state, or in some states by their position
  *   fields        other members by their path; numbers match to `within`, 1e-7 unless given
  *   mentions      words in an error's `detail` or `pointer` */
-#include "support/service.h"
+#include "support/cases.h"
 
-#include <glob.h>
 #include <math.h>
-#include <stdlib.h>
 
 static double number_or(json_t *object, const char *key, double usual) {
     json_t *value = json_object_get(object, key);
@@ -87,43 +85,14 @@ static const char *find_fault(response reply, json_t *expect) {
     return NULL;
 }
 
-static void set_body(request_setup *setup, json_t *example) {
-    json_t *request = json_object_get(example, "request"), *text = json_object_get(example, "text");
-    if (request) {
-        setup->body = scratch_keep(json_dumps(request, JSON_ENCODE_ANY));
-    } else if (text) {
-        setup->body = json_string_value(text);
-        setup->length = json_string_length(text);
-    } else {
-        program decoder = program_run((program_setup){
-            .path = "base64", .args = LIST("-d"), .input = string_at(example, "base64")});
-        setup->body = scratch_read(decoder.out_path, &setup->length);
-    }
-}
-
-static void run_case(const service *mdpd, const char *file, json_t *example) {
-    const char *headers[16] = {0}, **end = headers, *name;
-    json_t *value;
-    json_object_foreach (json_object_get(example, "headers"), name, value)
-        *end++ = scratch_format("%s: %s", name, json_string_value(value));
-    request_setup setup = {.path = text_or(example, "path", "/solve"), .headers = headers};
-    set_body(&setup, example);
-    response reply = service_request(mdpd, setup);
-    const char *fault = find_fault(reply, json_object_get(example, "expect"));
-    cr_expect(!fault, "%s: %s: %s: %.600s", file, string_at(example, "name"), fault, reply.body);
-}
-
 Test(cases, all_pass) {
     service *mdpd = start_service();
-    glob_t files;
-    cr_assert_eq(glob("tests/cases/*.json", 0, NULL, &files), 0);
-    for (char **file = files.gl_pathv; *file; file++) {
-        json_error_t error;
-        json_t *examples = scratch_keep_json(json_load_file(*file, JSON_ALLOW_NUL, &error));
-        cr_assert(json_array_size(examples), "%s:%d: %s", *file, error.line, error.text);
-        for (size_t i = 0; i < json_array_size(examples); i++)
-            run_case(mdpd, *file, json_array_get(examples, i));
+    json_t *cases = cases_load(), *example;
+    size_t i;
+    json_array_foreach (cases, i, example) {
+        response reply = service_request(mdpd, case_request(example));
+        const char *fault = find_fault(reply, json_object_get(example, "expect"));
+        cr_expect(!fault, "%s: %s: %.600s", string_at(example, "name"), fault, reply.body);
     }
-    globfree(&files);
     service_stop(mdpd);
 }

@@ -8,6 +8,16 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+const char *open_grid_request(size_t side) {
+    char *row = memset(scratch_format("%*s", (int)side, ""), 'F', side);
+    json_t *map = json_array();
+    for (size_t i = 0; i < side; i++)
+        json_array_append_new(map, json_sprintf("%c%s", i ? 'F' : 'S', row + 1));
+    json_t *request =
+        json_pack("{s{so s{si}} sf}", "grid", "map", map, "rewards", "step", -1, "gamma", 0.5);
+    return scratch_keep(json_dumps(scratch_keep_json(request), 0));
+}
+
 static struct sockaddr_in loopback(int port) {
     return (struct sockaddr_in){AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {0}};
 }
@@ -55,6 +65,8 @@ service *service_start(service_setup setup) {
     const char *const *own = LIST(scratch_format("MDPD_LISTEN=127.0.0.1:%d", setup.port),
                                   scratch_format("MDPD_DATA_DIR=%s", mdpd->data_dir));
     mdpd->process = program_start((program_setup){
+        .path = setup.path,
+        .error_path = setup.error_path,
         .args = join_lists(LIST("serve"), setup.args),
         .env = setup.env ? join_lists(setup.env, own) : own,
     });

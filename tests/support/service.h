@@ -20,9 +20,13 @@
 #define SLOW_OPTIONS "\"gamma\":0.9999999999,\"algorithm\":\"value_iteration\""
 #define SLOW_REQUEST "{" SLOW_MODEL "," SLOW_OPTIONS "}"
 
+/* A square map on which every step costs 1, with no way out: each state is worth -2. */
+const char *open_grid_request(size_t side);
+
 typedef struct service_setup {
     const char *const *args, *const *env; /* LISTs, which win over the helper's own settings */
     const char *data_dir;                 /* a new one if NULL */
+    const char *path, *error_path;        /* as in program_setup */
     int port; /* if 0, the server picks one, which is read from its log at level info */
 } service_setup;
 
