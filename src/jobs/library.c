@@ -301,16 +301,24 @@ static bool add_staged(library *models, api_request *request, const store_blob *
     return added;
 }
 
+static const api_model *refuse_model(void *context, const char *id, mdpd_error *error) {
+    (void)context, (void)id;
+    error_set(error, MDPD_INVALID, "/model", "this names a model that is stored already");
+    return NULL;
+}
+
 bool library_add_model(library *models, api_request *request, model_reader *read, void *context,
                        mdpd_error *error) {
     library_make_room(models, request->body.length);
     mem_begin_request(request->body.capacity);
+    static const api_library closed_shelf = {.acquire_model = refuse_model};
+    request->library = &closed_shelf;
     store_blob staged;
     if (!store_stage_model(models->db, &request->body, &staged, error))
         return false;
-    if (add_staged(models, request, &staged, read, context, error))
-        return true;
-    store_discard(models->db, &staged);
-    yield_memory(models, error);
-    return false;
+    bool added = add_staged(models, request, &staged, read, context, error);
+    store_end_staging(models->db, &staged);
+    if (!added)
+        yield_memory(models, error);
+    return added;
 }

@@ -24,7 +24,7 @@ static void write_part(session *s, const buffer *bytes, const store_blob *blob, 
 
 bool blobs_stage(store *db, const buffer *bytes, store_blob *blob, mdpd_error *error) {
     *blob = (store_blob){text_random_id(), (int64_t)bytes->length};
-    if (!store_has_room(db, bytes->length, error))
+    if (!admission_check_disk(db, bytes->length, error))
         return false;
     session s = session_open(db, error);
     session_run(&s, SQL_ADD_LOOSE, TEXT(blob->name.text), MILLISECONDS(STAGING_SECONDS));
@@ -33,7 +33,7 @@ bool blobs_stage(store *db, const buffer *bytes, store_blob *blob, mdpd_error *e
         write_part(&s, bytes, blob, part);
     }
     if (s.failed)
-        store_discard(db, blob);
+        blobs_discard(db, blob);
     return !s.failed;
 }
 
@@ -58,7 +58,7 @@ void blobs_attach(session *s, const buffer *bytes, const store_blob *prepared) {
         write_part(s, bytes, prepared, 0);
 }
 
-void store_discard(store *db, const store_blob *staged) {
+void blobs_discard(store *db, const store_blob *staged) {
     session s = session_open(db, &(mdpd_error){0});
     session_run(&s, SQL_EXPIRE_LOOSE, TEXT(staged->name.text));
     session_close(&s);
@@ -66,7 +66,7 @@ void store_discard(store *db, const store_blob *staged) {
 
 void blobs_abandon(store *db, const store_blob *prepared) {
     if (count_parts(prepared) > 1)
-        store_discard(db, prepared);
+        blobs_discard(db, prepared);
 }
 
 void blobs_drop(session *s, const store_blob *blob) {

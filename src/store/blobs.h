@@ -9,6 +9,8 @@
 
 bool blobs_stage(store *db, const buffer *bytes, store_blob *blob, mdpd_error *error);
 void blobs_adopt(session *s, const store_blob *staged);
+/* It leaves one that has been adopted alone. */
+void blobs_discard(store *db, const store_blob *staged);
 
 /* The same two steps, except that a blob of one part is written only in the second. */
 bool blobs_prepare(store *db, const buffer *bytes, store_blob *blob, mdpd_error *error);

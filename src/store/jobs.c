@@ -52,8 +52,7 @@ static bool find_by_key(store *db, const job_submission *job, job_visit visit, b
 /* MDPD_CONFLICT if the key has been taken meanwhile. */
 static bool insert_job(store *db, const job_submission *job, job_visit visit, mdpd_error *error) {
     store_blob body;
-    if (!store_admit(db, 1, job->body->length, error) ||
-        !blobs_prepare(db, job->body, &body, error))
+    if (!blobs_prepare(db, job->body, &body, error))
         return false;
     random_id id = text_random_id(), events_key = text_random_id();
     session s = session_open(db, error);
@@ -78,7 +77,12 @@ bool store_add_job(store *db, const job_submission *job, job_reader *read, void 
     bool found = false;
     if (job->idempotency_key && !find_by_key(db, job, visit, &found, error))
         return false;
-    if (found || insert_job(db, job, visit, error))
+    intake one = {1, job->body->length};
+    if (found || !admission_begin(db, one, error))
+        return found;
+    bool added = insert_job(db, job, visit, error);
+    admission_end(db, one);
+    if (added)
         return true;
     return error->code == MDPD_CONFLICT && find_by_key(db, job, visit, &found, error) && found;
 }

@@ -23,7 +23,18 @@ static bool visit_model(void *context, const db_value *row) {
 }
 
 bool store_stage_model(store *db, const buffer *body, store_blob *staged, mdpd_error *error) {
-    return store_admit(db, 0, body->length, error) && blobs_stage(db, body, staged, error);
+    intake model = {.bytes = body->length};
+    if (!admission_begin(db, model, error))
+        return false;
+    if (blobs_stage(db, body, staged, error))
+        return true;
+    admission_end(db, model);
+    return false;
+}
+
+void store_end_staging(store *db, const store_blob *staged) {
+    blobs_discard(db, staged);
+    admission_end(db, (intake){.bytes = staged->bytes});
 }
 
 bool store_add_model(store *db, const store_blob *staged, const buffer *envelope,

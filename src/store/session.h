@@ -10,6 +10,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+typedef struct intake {
+    size_t jobs, bytes;
+} intake;
+
 struct store {
     store_settings settings;
     const db_driver *driver;
@@ -23,6 +27,8 @@ struct store {
     bool away;
     mdpd_error why_away;
     store_totals totals;
+    intake admitted, concluded; /* since the process began */
+    intake counted;             /* what had been concluded when `totals` was taken */
 
     store_listener *listener;
     void *listener_context;
@@ -81,9 +87,10 @@ void session_announce(session *s, store_notice notice, const char *id);
 /* `id` if it could be one, else text that matches nothing. Users' bytes may not even be UTF-8. */
 db_value session_id(const char *id);
 
-bool store_has_room(store *db, size_t bytes, mdpd_error *error);
-/* Refuses `jobs` more queued jobs and `bytes` more bytes if they would pass a limit. */
-bool store_admit(store *db, int jobs, size_t bytes, mdpd_error *error);
+/* Refuses what would pass a limit. After true, end it once the write has succeeded or failed. */
+bool admission_begin(store *db, intake more, mdpd_error *error);
+void admission_end(store *db, intake more);
+bool admission_check_disk(store *db, size_t bytes, mdpd_error *error);
 
 /* As store_reap. If `held` is NULL, every claim has lapsed. */
 void reap_claims(session *s, const char *held);

@@ -84,10 +84,11 @@ static bool lock_directory(directory *home, mdpd_error *error) {
 }
 
 static bool explain(connection *link, int code, mdpd_error *error) {
-    int cause = sqlite3_system_errno(link->database);
-    if (code == SQLITE_FULL || (code == SQLITE_IOERR && (cause == EFBIG || cause == ENOSPC)))
+    /* SQLite reports a quota that is reached as an I/O error. */
+    if (code == SQLITE_FULL || (code & 0xFF) == SQLITE_IOERR)
         return fail(error, MDPD_BUSY,
-                    "the disk of the data directory is full: delete jobs or models, or free space");
+                    "the disk of the data directory is %s: delete jobs or models, or free space",
+                    code == SQLITE_FULL ? "full" : "full or failing");
     if (code == SQLITE_TOOBIG)
         return fail(error, MDPD_TOO_LARGE, "a record is past the store's limit of 1 GB");
     return fail(error, MDPD_BUSY, "the database in %s failed: %s", link->home->path,

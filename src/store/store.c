@@ -1,4 +1,4 @@
-/* Opening the store, hearing from other replicas, and its limits on what may be added. */
+/* Opening the store, and hearing from other replicas. */
 #include "base/alarm.h"
 #include "base/error.h"
 #include "base/memory.h"
@@ -116,65 +116,4 @@ bool store_listen(store *db, store_listener *listener, void *context) {
     db->listener_context = context;
     return !db->driver->hear ||
            (db->has_hearer = pthread_create(&db->hearer, NULL, hear_replicas, db) == 0);
-}
-
-static bool read_totals(void *totals, const db_value *row) {
-    *(store_totals *)totals =
-        (store_totals){row[0].integer, row[1].integer, row[2].integer, row[3].integer};
-    return true;
-}
-
-bool store_count(store *db, store_totals *totals, mdpd_error *error) {
-    session s = session_open(db, error);
-    session_read(&s, SQL_TOTALS, read_totals, totals);
-    if (!session_close(&s))
-        return false;
-    pthread_mutex_lock(&db->lock);
-    db->totals = *totals;
-    pthread_mutex_unlock(&db->lock);
-    return true;
-}
-
-store_totals store_recent_totals(store *db) {
-    pthread_mutex_lock(&db->lock);
-    store_totals totals = db->totals;
-    pthread_mutex_unlock(&db->lock);
-    return totals;
-}
-
-static bool add_to_totals(store *db, int jobs, size_t bytes, mdpd_error *error) {
-    pthread_mutex_lock(&db->lock);
-    bool queue_full = jobs && db->totals.queued + jobs > db->settings.max_jobs;
-    bool store_full = (size_t)db->totals.bytes + bytes > db->settings.max_stored;
-    if (!queue_full && !store_full) {
-        db->totals.queued += jobs;
-        db->totals.bytes += (int64_t)bytes;
-    }
-    pthread_mutex_unlock(&db->lock);
-    if (queue_full)
-        return fail(error, MDPD_BUSY,
-                    "the queue of %u jobs is full: try again shortly, or raise --max-jobs",
-                    db->settings.max_jobs);
-    return !store_full ||
-           fail(error, MDPD_BUSY,
-                "stored models and unfinished jobs fill the store's %zu bytes: delete some, try "
-                "again later, or raise --max-stored",
-                db->settings.max_stored);
-}
-
-bool store_has_room(store *db, size_t bytes, mdpd_error *error) {
-    return !db->driver->has_room || store_is_away(db) ||
-           db->driver->has_room(db->place, bytes, error);
-}
-
-/* Counting takes time, so only a refusal waits for a fresh count. */
-bool store_admit(store *db, int jobs, size_t bytes, mdpd_error *error) {
-    if (bytes > db->settings.max_stored)
-        return fail(error, MDPD_TOO_LARGE,
-                    "the body is past the store's limit of %zu bytes: raise --max-stored",
-                    db->settings.max_stored);
-    if (!store_has_room(db, bytes, error))
-        return false;
-    return add_to_totals(db, jobs, bytes, error) ||
-           (store_count(db, &(store_totals){0}, error) && add_to_totals(db, jobs, bytes, error));
 }

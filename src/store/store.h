@@ -51,7 +51,7 @@ typedef struct store_totals {
 } store_totals;
 
 bool store_count(store *db, store_totals *totals, mdpd_error *error);
-/* As of the last count, with what this process has added since. */
+/* As of the last count. */
 store_totals store_recent_totals(store *db);
 
 /* Drops finished jobs past the retention limits, and bytes that belong to nothing. It does a
@@ -152,12 +152,12 @@ typedef struct model_record {
 
 typedef bool model_reader(void *context, const model_record *model);
 
-/* In two steps, since reading a model uses up its body. The blob's name becomes the model's id. */
+/* In steps, since reading a model uses up its body. The blob's name becomes the model's id. */
 bool store_stage_model(store *db, const buffer *body, store_blob *staged, mdpd_error *error);
 bool store_add_model(store *db, const store_blob *staged, const buffer *envelope,
                      const char *summary, model_reader *read, void *context, mdpd_error *error);
-/* Gives up a staged blob. It leaves one that has been added alone. */
-void store_discard(store *db, const store_blob *staged);
+/* The last step, whether or not the model was added. */
+void store_end_staging(store *db, const store_blob *staged);
 
 bool store_get_model(store *db, const char *id, bool with_summary, model_reader *read,
                      void *context, mdpd_error *error);
