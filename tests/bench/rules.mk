@@ -1,6 +1,6 @@
 # Benchmarks. Each file here with a run() is a suite; run.py says more.
 
-BENCH_PACKAGES := wrk
+BENCH_PACKAGES := wrk postgresql
 BENCH_VENV := build/venv/tests/bench
 BENCH_PYTHON = MDPD_BINARY=$(BUILD)/mdpd ONLY='$(ONLY)' $(BENCH_VENV)/bin/python
 

@@ -48,7 +48,7 @@ TEST_ON_BOTH(a_store_of_version_1_opens_whole) {
         scratch_format("tests/store/fixtures/version-1.%s.sql", place->url ? "postgres" : "sqlite");
     site_sql(place, scratch_read(fixture, NULL));
     site_sql(place, "UPDATE mdpd_jobs SET held_until = 0"); /* whatever today's date is */
-    service *mdpd = start_on(place, .args = LIST("--keep-for", "36500d", "--lease", "2s"));
+    service *mdpd = start_on(place, .args = LIST("--keep-for", "10000d", "--lease", "2s"));
     check_models(mdpd);
     check_jobs(mdpd);
     assert_cycle_answer(await_result(mdpd, submit(mdpd, cycle_request(5, 0.5))), 5, 0.5);
