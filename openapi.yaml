@@ -1212,7 +1212,7 @@ components:
       properties:
         low: {type: number}
         high: {type: number}
-        narrowed: {type: boolean, description: Whether it is within `resolution`. A wider one may hold many switches.}
+        narrowed: {type: boolean, description: "Whether it is down to `resolution`, or as near as the bound allows. If not, it may hold many switches."}
         n_changes: {type: integer, minimum: 1}
         changes:
           description: The first 100.

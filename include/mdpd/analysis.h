@@ -95,10 +95,11 @@ typedef struct mdpd_change {
     uint32_t state, from, to;
 } mdpd_change;
 
-/* At `low`, the bound cannot tell each change's `from` from the best action. At `high`, it proves
- * `to` better. Under a finite horizon these are the actions of stage 0. */
+/* The bound proves each change's `from` better than its `to` at `low`, and worse at `high`. Under a
+ * finite horizon these are the actions of stage 0. */
 typedef struct mdpd_switch {
     double low, high;
+    bool narrowed; /* to the resolution, or as near to it as the bound allows */
     uint32_t n_changes, n_listed;
     mdpd_change *changes; /* the first `n_listed` */
 } mdpd_switch;

@@ -1,6 +1,7 @@
 /* Going up through the gammas, each state holds on to its action until the bound proves another
  * better. That is a switch only if the bound has proven the reverse at an earlier gamma, so ties
- * and their breaking are never reported. Bisection then narrows it. */
+ * and their breaking are never reported. Bisection then narrows it, as far as both ends stay
+ * proven. */
 #include "analysis/sweep.h"
 #include "base/limits.h"
 #include "base/memory.h"
@@ -10,14 +11,21 @@
 #include <string.h>
 #include <sys/param.h>
 
+typedef struct mover {
+    uint32_t state;
+    uint32_t led_at; /* the last point at which its action was proven better than its successor */
+} mover;
+
 typedef struct tracker {
     sweeper *job;
-    uint32_t *held;   /* one a state: its action */
-    uint32_t *since;  /* one a state: the point from which it has been held */
-    uint32_t *moving; /* the states that switch between the two points at hand */
+    uint32_t *held;  /* one a state: its action */
+    uint32_t *since; /* one a state: the point from which it has been held */
+    mover *moving;   /* the states that switch between the two points at hand */
     uint32_t n_moving;
     uint32_t refinements_left;
 } tracker;
+
+#define NEVER UINT32_MAX
 
 /* How much better `action` is than `other`, and how much of that may be error. */
 typedef struct lead {
@@ -49,13 +57,13 @@ static bool is_beaten(const tracker *track, const point *at, uint32_t state) {
     return best != track->held[state] && beats(track->job, at, state, best, track->held[state]);
 }
 
-static bool once_led(const tracker *track, uint32_t state, uint32_t upper) {
+static uint32_t last_led_at(const tracker *track, uint32_t state, uint32_t upper) {
     const point *points = track->job->points;
     uint32_t best = points[upper].solution->policy[state];
     for (uint32_t i = upper; i-- > track->since[state];)
         if (beats(track->job, &points[i], state, track->held[state], best))
-            return true;
-    return false;
+            return i;
+    return NEVER;
 }
 
 static void find_moving_states(tracker *track, uint32_t upper) {
@@ -64,8 +72,9 @@ static void find_moving_states(tracker *track, uint32_t upper) {
     for (uint32_t state = 0; state < track->job->model->n_states; state++) {
         if (!is_beaten(track, at, state))
             continue;
-        if (once_led(track, state, upper))
-            track->moving[track->n_moving++] = state;
+        mover found = {state, last_led_at(track, state, upper)};
+        if (found.led_at != NEVER)
+            track->moving[track->n_moving++] = found;
         else
             track->held[state] = at->solution->policy[state];
         track->since[state] = upper;
@@ -77,7 +86,7 @@ static void find_moving_states(tracker *track, uint32_t upper) {
 static uint32_t estimate_switches(const tracker *track, const point *low, const point *high) {
     uint64_t cells = 0;
     for (uint32_t i = 0; i < track->n_moving && ~cells; i++) {
-        uint32_t state = track->moving[i], from = track->held[state];
+        uint32_t state = track->moving[i].state, from = track->held[state];
         uint32_t to = high->solution->policy[state];
         double before = lead_at(track->job, low, state, from, to).size;
         double after = lead_at(track->job, high, state, to, from).size;
@@ -92,50 +101,87 @@ static bool is_affordable(const tracker *track, const point *low, const point *h
            halvings * estimate_switches(track, low, high) <= track->refinements_left;
 }
 
+static bool may_probe(tracker *track) {
+    return track->refinements_left && sweep_goes_on(track->job);
+}
+
+/* Solves at `gamma` to the tolerance of the two points near it. */
+static point probe(tracker *track, double gamma, const point *low, const point *high) {
+    sweeper *job = track->job;
+    track->refinements_left--;
+    job->result->refinements++;
+    mdpd_options options = side_options(&job->options);
+    options.tolerance = fmin(low->solution->tolerance, high->solution->tolerance);
+    options.monitor.progress = NULL;
+    return (point){gamma, sweep_solve(job, options, gamma, (point[]){*low, *high}, 2), 0};
+}
+
+/* The greatest gamma known to be below every switch that `high` proves: that of `below`, unless its
+ * bound leaves some state in doubt. */
+static double proven_low(const tracker *track, const point *below, const point *high) {
+    double gamma = below->gamma;
+    for (const mover *one = track->moving; one < track->moving + track->n_moving; one++)
+        if (is_beaten(track, high, one->state) &&
+            !beats(track->job, below, one->state, track->held[one->state],
+                   high->solution->policy[one->state]))
+            gamma = fmin(gamma, track->job->points[one->led_at].gamma);
+    return gamma;
+}
+
+/* Where `low` is too near the switch to prove its side, steps back from it until a probe does. */
+static bool close_in_from_below(tracker *track, const point *low, const point *high,
+                                mdpd_switch *found) {
+    double gamma = low->gamma - track->job->gammas->resolution / 2;
+    while (gamma > found->low) {
+        if (!(found->narrowed = may_probe(track)))
+            return true;
+        point below = probe(track, gamma, low, high);
+        if (!below.solution)
+            return false;
+        found->low = fmax(found->low, proven_low(track, &below, high));
+        mdpd_solution_free(below.solution);
+        gamma -= 3 * (low->gamma - gamma);
+    }
+    return true;
+}
+
 static bool report_switch(tracker *track, const point *low, const point *high) {
-    mdpd_sweep *result = track->job->result;
-    mdpd_switch found = {.low = low->gamma, .high = high->gamma};
+    sweeper *job = track->job;
+    mdpd_switch found = {.low = proven_low(track, low, high),
+                         .high = high->gamma,
+                         .narrowed = high->gamma - low->gamma <= job->gammas->resolution};
+    if (found.narrowed && !close_in_from_below(track, low, high, &found))
+        return false;
     if (!(found.changes = mem_new(mdpd_change, MIN(track->n_moving, LIMIT_LISTED_CHANGES))))
-        return fail_memory(track->job->error);
+        return fail_memory(job->error);
     for (uint32_t i = 0; i < track->n_moving; i++) {
-        uint32_t state = track->moving[i], best = high->solution->policy[state];
+        uint32_t state = track->moving[i].state, best = high->solution->policy[state];
         if (!is_beaten(track, high, state))
             continue;
         if (found.n_changes++ < LIMIT_LISTED_CHANGES)
             found.changes[found.n_listed++] = (mdpd_change){state, track->held[state], best};
         track->held[state] = best;
     }
-    result->switches[result->n_switches++] = found;
+    job->result->switches[job->result->n_switches++] = found;
     return true;
 }
 
 static bool any_is_beaten(const tracker *track, const point *at) {
     for (uint32_t i = 0; i < track->n_moving; i++)
-        if (is_beaten(track, at, track->moving[i]))
+        if (is_beaten(track, at, track->moving[i].state))
             return true;
     return false;
 }
 
-static bool narrow(tracker *track, const point *low, const point *high, bool may_split) {
-    sweeper *job = track->job;
+static bool narrow(tracker *track, const point *low, const point *high) {
     if (!any_is_beaten(track, high))
         return true;
-    if (!may_split || high->gamma - low->gamma <= job->gammas->resolution ||
-        !track->refinements_left || !sweep_goes_on(job))
+    if (high->gamma - low->gamma <= track->job->gammas->resolution || !may_probe(track))
         return report_switch(track, low, high);
-    track->refinements_left--;
-    job->result->refinements++;
-    mdpd_options options = side_options(&job->options);
-    options.monitor.progress = NULL;
-    point middle = {.gamma = (low->gamma + high->gamma) / 2};
-    middle.solution = sweep_solve(job, options, middle.gamma, (point[]){*low, *high}, 2);
-    if (!middle.solution)
-        return false;
-    bool narrowed = is_interruption(middle.solution->status)
-                        ? report_switch(track, low, high)
-                        : narrow(track, low, &middle, true) && narrow(track, &middle, high, true);
+    point middle = probe(track, (low->gamma + high->gamma) / 2, low, high);
+    bool done = middle.solution && narrow(track, low, &middle) && narrow(track, &middle, high);
     mdpd_solution_free(middle.solution);
-    return narrowed;
+    return done;
 }
 
 static uint32_t refinements_allowed(const sweeper *job) {
@@ -151,7 +197,7 @@ bool find_switches(sweeper *job) {
     tracker track = {.job = job,
                      .held = mem_new(uint32_t, n),
                      .since = mem_new_zero(uint32_t, n),
-                     .moving = mem_new(uint32_t, n),
+                     .moving = mem_new(mover, n),
                      .refinements_left = refinements_allowed(job)};
     job->result->switches = mem_new(mdpd_switch, job->n_solved + track.refinements_left);
     bool going = (track.held && track.since && track.moving && job->result->switches) ||
@@ -161,7 +207,9 @@ bool find_switches(sweeper *job) {
     for (uint32_t upper = 1; going && upper < job->n_solved; upper++) {
         const point *high = &job->points[upper], *low = high - 1;
         find_moving_states(&track, upper);
-        going = !track.n_moving || narrow(&track, low, high, is_affordable(&track, low, high));
+        if (track.n_moving)
+            going = is_affordable(&track, low, high) ? narrow(&track, low, high)
+                                                     : report_switch(&track, low, high);
     }
     mem_free(track.held);
     mem_free(track.since);

@@ -24,12 +24,11 @@ static bool read_gammas(const json_t *members, double *values, mdpd_gammas *gamm
     return ok;
 }
 
-static void write_switch(writer *out, const mdpd_model *model, const mdpd_switch *found,
-                         double resolution) {
+static void write_switch(writer *out, const mdpd_model *model, const mdpd_switch *found) {
     write_open(out, '{');
     write_number(write_key(out, "low"), found->low);
     write_number(write_key(out, "high"), found->high);
-    write_bool(write_key(out, "narrowed"), found->high - found->low <= resolution);
+    write_bool(write_key(out, "narrowed"), found->narrowed);
     write_integer(write_key(out, "n_changes"), found->n_changes);
     write_open(write_key(out, "changes"), '[');
     for (uint32_t i = 0; i < found->n_listed; i++) {
@@ -49,7 +48,7 @@ static void write_sweep(api_call *call, const mdpd_gammas *gammas, const mdpd_sw
     write_string(write_key(out, "status"), mdpd_status_names[swept->status]);
     write_open(write_key(out, "switches"), '[');
     for (uint32_t i = 0; i < swept->n_switches; i++)
-        write_switch(out, call->model, &swept->switches[i], gammas->resolution);
+        write_switch(out, call->model, &swept->switches[i]);
     write_close(out, ']');
     write_integer(write_key(out, "refinements"), swept->refinements);
     write_open(write_key(out, "results"), '[');
