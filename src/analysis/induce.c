@@ -10,6 +10,11 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* The rows are scattered over the model, so they are fetched this many states ahead. */
+enum {
+    LOOK_AHEAD = 16
+};
+
 typedef struct induction {
     const mdpd_model *model;
     const rule *followed;
@@ -139,6 +144,14 @@ static void copy_row(induction *job, uint32_t state) {
     induced->reward_is_noise[row] = is_noise(model, pair);
 }
 
+static void fetch_row(const mdpd_model *model, uint32_t pair) {
+    if (pair == MODEL_NO_PAIR)
+        return;
+    __builtin_prefetch(model->next + model->first_entry[pair]);
+    __builtin_prefetch(model->probability + model->first_entry[pair]);
+    __builtin_prefetch(model->probability + model->first_entry[pair + 1] - 1);
+}
+
 static void fill_rows(void *context, uint32_t begin, uint32_t end) {
     induction *job = context;
     size_t room = 0;
@@ -149,6 +162,8 @@ static void fill_rows(void *context, uint32_t begin, uint32_t end) {
     if (!terms)
         job->out_of_memory = true;
     for (uint32_t state = begin; terms && state < end; state++) {
+        if (state + LOOK_AHEAD < end)
+            fetch_row(job->model, job->followed->pair[state + LOOK_AHEAD]);
         if (job->followed->pair[state] != MODEL_NO_PAIR)
             copy_row(job, state);
         else if (has_actions(job->model, state))

@@ -43,6 +43,8 @@ label_text model_action_text(const mdpd_model *model, uint32_t action) {
 
 uint32_t model_find_pair(const mdpd_model *model, uint32_t state, uint32_t action) {
     uint32_t first = model->first_pair[state], count = model->first_pair[state + 1] - first;
+    if (count == model->n_actions)
+        return action < count ? first + action : MODEL_NO_PAIR;
     uint32_t at = first_at_least(model->action + first, count, action);
     return at < count && model->action[first + at] == action ? first + at : MODEL_NO_PAIR;
 }

@@ -298,8 +298,9 @@ bool search_guess(search *s) {
 
 static bool guess_pays(const search *s) {
     const problem *p = s->b->problem;
-    return s->may_guess && s->b->last.policy_changes > 0.002 * p->n_states &&
-           in_place_sweep_work(p) < 0.6 * eliminating_step_work(s);
+    /* With nothing to choose, as in evaluating a policy, the guess still gives the order. */
+    bool far_off = p->n_pairs <= p->n_states || s->b->last.policy_changes > 0.002 * p->n_states;
+    return s->may_guess && far_off && in_place_sweep_work(p) < 0.6 * eliminating_step_work(s);
 }
 
 bool search_step(search *s, search_request request) {
