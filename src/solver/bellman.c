@@ -7,8 +7,11 @@
 #include <math.h>
 
 enum {
-    LONG_ROW = 32,         /* entries, from which a test to skip a pair costs less than its sum */
-    LEAST_WORK_A_LEAD = 24 /* entries a state, from which keeping its lead pays */
+    LONG_ROW = 6,           /* entries, from which a test to skip a pair costs less than its sum */
+    LEAST_WORK_A_LEAD = 24, /* entries a state, from which keeping its lead pays */
+    LEAST_ENTRIES_TO_SCREEN = 1 << 17, /* fewer stay in the cache, where they are cheap to sum */
+    LOOK_AHEAD = 16,                   /* rows between a fetch and its sum */
+    BATCH = 512
 };
 
 /* How a pair's expectation is had. The loop is compiled once for each. */
@@ -16,13 +19,13 @@ typedef enum row_source {
     ALL_ZERO,
     SHARED_ROW,
     OWN_ROW,
-    OWN_LONG_ROW
+    SCREENED /* from b->q_bounds */
 } row_source;
 
 typedef struct pass {
     bellman *b;
     row_source source;
-    double ceiling; /* no discounted expectation is higher */
+    double rise;    /* no Q-value has risen by more since the last backup */
     double caution; /* far above the rounding of any expectation */
     backup parts[MOST_SPANS];
 } pass;
@@ -37,6 +40,8 @@ ALWAYS_INLINE double q_value(const bellman *b, const problem *p, row_source sour
         return p->reward[pair];
     if (source == SHARED_ROW)
         return p->reward[pair] + b->shared.expectation[b->shared.row_of[pair]];
+    if (source == SCREENED)
+        return b->q_bounds[pair];
     return p->reward[pair] + p->gamma * expected(p, pair, b->values);
 }
 
@@ -46,21 +51,89 @@ ALWAYS_INLINE double tie_width(const problem *p, uint32_t pair, double q) {
            (p->shortfall ? p->shortfall[pair] : 0);
 }
 
-/* A pair with a lower reward cannot match the incumbent, wherever it leads. */
-ALWAYS_INLINE double least_useful_reward(const pass *job, const problem *p, uint32_t incumbent) {
-    if (incumbent == NONE)
-        return -INFINITY;
-    double q = q_value(job->b, p, OWN_ROW, incumbent);
-    return q - job->ceiling - job->caution - 4 * tie_width(p, incumbent, q);
+/* ---- Screening: a pair is summed only if its last Q-value, plus all that it may have risen since,
+ * reaches the incumbent's. The rows that are left lie far apart, so they are fetched in batches. */
+
+typedef struct batch {
+    uint32_t pairs[BATCH], count;
+    double q_values[BATCH];
+} batch;
+
+ALWAYS_INLINE void fetch_row(const problem *p, uint32_t pair) {
+    uint32_t first = p->first_entry[pair], last = p->first_entry[pair + 1] - 1;
+    uint32_t far = last < first + 24 ? last : first + 24, middle = (first + far) / 2;
+    __builtin_prefetch(p->probability + first);
+    __builtin_prefetch(p->probability + middle);
+    __builtin_prefetch(p->probability + far);
+    __builtin_prefetch(p->next + first);
+    __builtin_prefetch(p->next + far);
 }
 
-ALWAYS_INLINE ranking rank_pairs(const pass *job, const bellman *b, const problem *p,
-                                 row_source source, uint32_t state) {
-    double useful = source == OWN_LONG_ROW ? least_useful_reward(job, p, b->choice[state]) : 0;
+VECTORISED static void sum_batch(const bellman *shared, batch *rows) {
+    const bellman b = *shared;
+    const problem p = *b.problem;
+    for (uint32_t i = 0, count = rows->count; i < count + LOOK_AHEAD; i++) {
+        if (i < count)
+            fetch_row(&p, rows->pairs[i]);
+        if (i >= LOOK_AHEAD)
+            rows->q_values[i - LOOK_AHEAD] = q_value(&b, &p, OWN_ROW, rows->pairs[i - LOOK_AHEAD]);
+    }
+}
+
+static void store_batch(const bellman *b, batch *rows) {
+    sum_batch(b, rows);
+    for (uint32_t i = 0; i < rows->count; i++)
+        b->q_bounds[rows->pairs[i]] = rows->q_values[i];
+    rows->count = 0;
+}
+
+ALWAYS_INLINE void screen_state(const pass *job, const problem *p, uint32_t state,
+                                uint32_t incumbent, double q, batch *rivals) {
+    const double *last_bounds = job->b->last_bounds, rise = job->rise;
+    double *q_bounds = job->b->q_bounds, useful = q - job->caution - 4 * tie_width(p, incumbent, q);
+    uint32_t count = rivals->count;
+    for (uint32_t pair = p->first_pair[state], end = p->first_pair[state + 1]; pair < end; pair++) {
+        double bound = last_bounds[pair] + (rise + 4 * ROUNDOFF * fabs(last_bounds[pair]));
+        q_bounds[pair] = bound;
+        rivals->pairs[count] = pair;
+        count += (bound >= useful) & (pair != incumbent);
+        if (count == BATCH) {
+            rivals->count = count;
+            store_batch(job->b, rivals);
+            count = 0;
+        }
+    }
+    rivals->count = count;
+    q_bounds[incumbent] = q;
+}
+
+static void screen_states(const pass *job, span states) {
+    const problem p = *job->b->problem;
+    const uint32_t *choice = job->b->choice;
+    batch incumbents, rivals;
+    rivals.count = 0;
+    for (uint32_t begin = states.begin, end; begin < states.end; begin = end) {
+        end = states.end - begin < BATCH ? states.end : begin + BATCH;
+        incumbents.count = 0;
+        for (uint32_t state = begin; state < end; state++)
+            if (!is_terminal(&p, state))
+                incumbents.pairs[incumbents.count++] =
+                    choice[state] == NONE ? p.first_pair[state] : choice[state];
+        sum_batch(job->b, &incumbents);
+        for (uint32_t state = begin, i = 0; state < end; state++)
+            if (!is_terminal(&p, state)) {
+                screen_state(job, &p, state, incumbents.pairs[i], incumbents.q_values[i], &rivals);
+                i++;
+            }
+    }
+    store_batch(job->b, &rivals);
+}
+
+ALWAYS_INLINE ranking rank_pairs(const bellman *b, const problem *p, row_source source,
+                                 uint32_t state) {
     ranking top = {-INFINITY, -INFINITY, p->first_pair[state]};
     for (uint32_t pair = top.pair, end = p->first_pair[state + 1]; pair < end; pair++) {
-        bool hopeless = source == OWN_LONG_ROW && p->reward[pair] < useful;
-        double q = hopeless ? p->reward[pair] + job->ceiling : q_value(b, p, source, pair);
+        double q = q_value(b, p, source, pair);
         /* A mask, since compilers would branch here, and the branch cannot be predicted. */
         top.pair ^= (top.pair ^ pair) & -(uint32_t)(q > top.best);
         top.second = larger(top.second, smaller(top.best, q));
@@ -77,7 +150,7 @@ ALWAYS_INLINE double choose(const pass *job, const bellman *b, const problem *p,
             part->loss = larger(part->loss, p->shortfall[b->choice[state]]);
         return q_value(b, p, source, b->choice[state]);
     }
-    ranking top = rank_pairs(job, b, p, source, state);
+    ranking top = rank_pairs(b, p, source, state);
     double width = tie_width(p, top.pair, top.best), q = top.best;
     uint32_t pair = top.pair;
     if (top.second >= top.best - width && pair > p->first_pair[state])
@@ -121,8 +194,9 @@ VECTORISED static void back_up_states(void *context, span states) {
     case OWN_ROW:
         back_up_from(job, states, OWN_ROW);
         break;
-    case OWN_LONG_ROW:
-        back_up_from(job, states, OWN_LONG_ROW);
+    case SCREENED:
+        screen_states(job, states);
+        back_up_from(job, states, SCREENED);
         break;
     }
 }
@@ -138,17 +212,16 @@ VECTORISED static void sum_shared_rows(void *context, span rows) {
  * (Hastings' test). */
 static void measure_drift(bellman *b, pass *job) {
     const problem *p = b->problem;
-    double top = -INFINITY, size = 0, least = INFINITY, most = -INFINITY;
+    double size = 0, least = INFINITY, most = -INFINITY;
     for (uint32_t state = 0; state < p->n_states + p->ends; state++) {
         double value = b->values[state], moved = value - b->previous[state];
-        top = larger(top, value);
         size = larger(size, fabs(value));
         least = smaller(least, moved);
         most = larger(most, moved);
         b->previous[state] = value;
     }
-    job->ceiling = p->gamma * top;
     job->caution = 16 * expectation_error(p) * (size + larger(most, -least) + b->drift);
+    job->rise = p->gamma * most + job->caution;
     b->drift += p->gamma * (most - least) + job->caution;
 }
 
@@ -163,7 +236,7 @@ static row_source prepare_rows(bellman *b) {
         shared_rows_find(&b->shared, p);
     b->may_share_rows = false;
     if (!b->shared.count)
-        return b->lead && p->n_entries / LONG_ROW >= p->n_pairs ? OWN_LONG_ROW : OWN_ROW;
+        return b->q_bounds ? SCREENED : OWN_ROW;
     size_t work = (size_t)b->shared.count * (p->n_entries / p->n_pairs);
     parallel_range(b->shared.count, work, sum_shared_rows, b);
     return SHARED_ROW;
@@ -186,10 +259,11 @@ void bellman_backup(bellman *b) {
     pass job; /* not zeroed: most of `parts` is never used */
     job.b = b;
     job.source = prepare_rows(b);
-    job.ceiling = job.caution = 0;
-    if (b->lead)
+    job.rise = job.caution = 0;
+    if (b->previous)
         measure_drift(b, &job);
     uint32_t spans = parallel_states(b->problem, back_up_states, &job);
+    b->last_bounds = job.source == SCREENED ? b->q_bounds : b->problem->reward;
     backup all = job.parts[0];
     for (const backup *part = job.parts + 1; part < job.parts + spans; part++) {
         all.low = smaller(all.low, part->low);
@@ -210,10 +284,14 @@ bool bellman_open(bellman *b, const problem *p, const double *initial, double si
     b->values = scratch_zero(&b->owned, double, n + 1);
     b->improved = scratch_new(&b->owned, double, n + 1);
     b->choice = scratch_new(&b->owned, uint32_t, n);
-    if (p->n_entries / LEAST_WORK_A_LEAD >= n && p->n_pairs > n) {
-        b->previous = scratch_zero(&b->owned, double, n + 1);
+    b->last_bounds = p->reward;
+    if (!b->may_share_rows && p->n_entries >= LEAST_ENTRIES_TO_SCREEN &&
+        p->n_entries / LONG_ROW >= p->n_pairs && p->n_pairs >= 2 * n)
+        b->q_bounds = scratch_new(&b->owned, double, p->n_pairs);
+    else if (p->n_entries / LEAST_WORK_A_LEAD >= n && p->n_pairs > n)
         b->lead = scratch_zero(&b->owned, double, n);
-    }
+    if (b->q_bounds || b->lead)
+        b->previous = scratch_zero(&b->owned, double, n + 1);
     if (b->owned.failed)
         return false;
     b->improved[n] = 0;
@@ -240,6 +318,9 @@ void bellman_advance(bellman *b) {
 
 void bellman_forget_leads(bellman *b) {
     b->drift = 0;
+    b->last_bounds = b->problem->reward;
+    if (b->previous)
+        memset(b->previous, 0, b->problem->n_states * sizeof *b->previous);
     if (b->lead)
         memset(b->lead, 0, b->problem->n_states * sizeof *b->lead);
 }

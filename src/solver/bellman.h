@@ -30,9 +30,11 @@ typedef struct bellman {
     /* Short cuts that leave the result as it would be without them. */
     bool may_share_rows;
     shared_rows shared;
-    double *previous; /* the values at the last backup; NULL where `lead` is not kept */
+    double *previous; /* the values at the last backup; NULL without `lead` or `q_bounds` */
     double *lead;     /* one a state: its choice stays best until `drift` reaches this */
     double drift;     /* the most that any two Q-values of a state can have moved apart so far */
+    double *q_bounds; /* one a pair, or NULL: its Q-value, or a number between that and the best */
+    const double *last_bounds; /* those of `previous`: the rewards, if that is all zeros */
     scratch owned;
 } bellman;
 

@@ -8,6 +8,8 @@
 
 enum {
     ARITY = 4,
+    LOOK_AHEAD = 8,
+    ARRIVALS_FETCHED = 24,
     STATES_BETWEEN_CHECKS = 1 << 14
 };
 
@@ -42,8 +44,27 @@ static void put(guess *g, uint32_t slot, candidate item) {
     g->slot[item.state] = slot;
 }
 
+/* The next state may be anywhere, so what it will need is fetched well before its turn.
+ * Unless these are inlined, GCC takes them for calls with no effect and drops them. */
+ALWAYS_INLINE void fetch_arrivals(const guess *g, uint32_t state) {
+    const arrival *first = g->graph->arrivals + g->graph->first[state];
+    for (size_t i = 0; i < ARRIVALS_FETCHED; i += 64 / sizeof *first)
+        __builtin_prefetch(first + i);
+}
+
+ALWAYS_INLINE void fetch_estimates(const guess *g, uint32_t state) {
+    const arrival *from = g->graph->arrivals + g->graph->first[state];
+    uint32_t count = g->graph->first[state + 1] - g->graph->first[state];
+    for (uint32_t i = 0; i < count && i < ARRIVALS_FETCHED; i++) {
+        __builtin_prefetch(g->pairs + from[i].pair);
+        __builtin_prefetch(g->graph->state_of + from[i].pair);
+    }
+}
+
 static void raise_estimate(guess *g, candidate item) {
-    uint32_t slot = g->slot[item.state] == WAITING ? g->heap_size++ : g->slot[item.state];
+    uint32_t slot = g->slot[item.state];
+    slot = slot == WAITING ? g->heap_size++ : slot;
+    fetch_arrivals(g, item.state);
     for (; slot && g->heap[(slot - 1) / ARITY].value < item.value; slot = (slot - 1) / ARITY)
         put(g, slot, g->heap[(slot - 1) / ARITY]);
     put(g, slot, item);
@@ -135,6 +156,12 @@ static bool fix_all(run *r, guess *g, const uint32_t *waiting, uint32_t *order) 
             top--;
         bool from_heap = !top || (g->heap_size && g->heap[0].value >= g->value[waiting[top - 1]]);
         order[--unlisted] = from_heap ? take_highest(g) : waiting[top - 1];
+        if (!from_heap && top > 2 * LOOK_AHEAD) {
+            __builtin_prefetch(g->graph->first + waiting[top - 2 * LOOK_AHEAD]);
+            fetch_arrivals(g, waiting[top - LOOK_AHEAD]);
+        } else if (g->heap_size) {
+            fetch_estimates(g, g->heap[0].state);
+        }
         fix(g, order[unlisted]);
         if (unlisted % STATES_BETWEEN_CHECKS == 0 && run_interrupted(r))
             return false;
@@ -146,14 +173,13 @@ bool best_first_guess(run *r, const problem *p, const predecessors *graph, doubl
                       double toll, double *values, uint32_t *order) {
     size_t n = p->n_states;
     scratch arrays = {0};
-    predecessors own_graph = {0};
-    guess g = {.p = p, .graph = graph ? graph : &own_graph, .discount = discount, .toll = toll};
+    guess g = {.p = p, .graph = graph, .discount = discount, .toll = toll};
     g.pairs = scratch_new(&arrays, estimate, p->n_pairs);
     g.value = scratch_new(&arrays, double, n + 1);
     g.slot = scratch_new(&arrays, uint32_t, n + 1);
     g.heap = scratch_new(&arrays, candidate, n);
     uint32_t *waiting = scratch_new(&arrays, uint32_t, n);
-    bool guessed = !arrays.failed && (graph || predecessors_build(&own_graph, p));
+    bool guessed = !arrays.failed;
     if (guessed) {
         g.slot[n] = FIXED;
         g.value[n] = 0;
@@ -163,7 +189,6 @@ bool best_first_guess(run *r, const problem *p, const predecessors *graph, doubl
     }
     if (guessed)
         memcpy(values, g.value, n * sizeof *values);
-    predecessors_free(&own_graph);
     scratch_free(&arrays);
     return guessed;
 }

@@ -10,7 +10,7 @@
 #include "solver/run.h"
 
 /* Overwrites `values`, but for terminal states, and lists the states in `order`, the first to be
- * fixed last. `graph` may be NULL. `toll` is taken from every reward. With a `discount` of 1, every
+ * fixed last. `toll` is taken from every reward. With a `discount` of 1, every
  * state must be able to end. False when out of memory or interrupted, with `values` unchanged. */
 bool best_first_guess(run *r, const problem *p, const predecessors *graph, double discount,
                       double toll, double *values, uint32_t *order);

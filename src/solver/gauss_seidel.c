@@ -1,33 +1,39 @@
 #include "solver/gauss_seidel.h"
 
+#include "base/team.h"
 #include "solver/kernel.h"
 
 #include <math.h>
 
 enum {
     LONGEST_ROW_SEARCHED = 32,
-    LOOK_AHEAD = 4
+    LEAST_STATES_TO_HALVE = 8000,
+    LOOK_AHEAD = 8
 };
 
-ALWAYS_INLINE double chance_of_staying(const problem *p, uint32_t state, uint32_t pair) {
-    double chance = 0;
-    if (p->first_entry[pair + 1] - p->first_entry[pair] <= LONGEST_ROW_SEARCHED)
-        FOR_EACH_ENTRY (entry, p, pair)
-            if (p->next[entry] == state)
-                chance += p->probability[entry];
-    return smaller(chance, 1);
+/* A long row is left to the kernel: it stays put too seldom for that to matter. */
+ALWAYS_INLINE double value_of_repeating(const problem *p, sweep how, uint32_t state, uint32_t pair,
+                                        const double *values) {
+    double reward = p->reward[pair] - how.toll, expectation = 0, staying = 0;
+    if (p->first_entry[pair + 1] - p->first_entry[pair] > LONGEST_ROW_SEARCHED)
+        return reward + p->gamma * expected(p, pair, values);
+    FOR_EACH_ENTRY (entry, p, pair) {
+        expectation += p->probability[entry] * values[p->next[entry]];
+        staying += p->next[entry] == state ? p->probability[entry] : 0;
+    }
+    staying = how.discount * smaller(staying, 1);
+    return (reward + p->gamma * expectation - staying * values[state]) / (1 - staying);
 }
 
 ALWAYS_INLINE void update_state(const problem *p, sweep how, uint32_t state, double *values) {
-    if (is_terminal(p, state))
-        return;
-    double best = -INFINITY, value = values[state];
-    FOR_EACH_PAIR (pair, p, state) {
-        double q = p->reward[pair] - how.toll + p->gamma * expected(p, pair, values);
-        double staying = chance_of_staying(p, state, pair);
-        best = larger(best, staying > 0 ? value + (q - value) / (1 - how.discount * staying) : q);
-    }
+    double best = is_terminal(p, state) ? values[state] : -INFINITY;
+    FOR_EACH_PAIR (pair, p, state)
+        best = larger(best, value_of_repeating(p, how, state, pair, values));
     values[state] = best;
+}
+
+void gauss_seidel_update(const problem *p, sweep how, uint32_t state, double *values) {
+    update_state(p, how, state, values);
 }
 
 /* Each step of the way to a state's rows is fetched once the one before it has arrived. */
@@ -37,16 +43,48 @@ ALWAYS_INLINE void fetch_ahead(const problem *p, const uint32_t *next_states) {
     __builtin_prefetch(p->first_entry + pair);
     __builtin_prefetch(p->reward + pair);
     uint32_t entry = p->first_entry[p->first_pair[next_states[-LOOK_AHEAD]]];
-    __builtin_prefetch(p->next + entry);
-    __builtin_prefetch(p->probability + entry);
-    __builtin_prefetch(p->probability + entry + MODEL_ENTRY_PADDING);
+    for (int line = 0; line < 2; line++)
+        __builtin_prefetch(p->next + entry + line * 15);
+    for (int line = 0; line < 3; line++)
+        __builtin_prefetch(p->probability + entry + line * 8);
 }
 
-VECTORISED void gauss_seidel_sweep(const problem *shared, sweep how, double *values) {
+/* Visits the places from `end` down to `begin`. */
+VECTORISED static void sweep_places(const problem *shared, sweep how, uint32_t begin, uint32_t end,
+                                    double *values) {
     const problem p = *shared; /* a copy, so that the compiler knows that no store changes it */
-    for (uint32_t left = p.n_states; left-- > 0;) {
+    for (uint32_t left = end; left-- > begin;) {
         if (how.order && left >= 3 * LOOK_AHEAD)
             fetch_ahead(&p, how.order + left);
         update_state(&p, how, how.order ? how.order[left] : p.n_states - 1 - left, values);
     }
+}
+
+void gauss_seidel_sweep(const problem *p, sweep how, double *values) {
+    sweep_places(p, how, 0, p->n_states, values);
+}
+
+typedef struct halves {
+    const problem *p;
+    sweep how;
+    double *values[2];
+} halves;
+
+static void sweep_half(void *context, size_t half) {
+    const halves *job = context;
+    size_t n = job->p->n_states;
+    sweep_places(job->p, job->how, (uint32_t)(n * half / 2), (uint32_t)(n * (half + 1) / 2),
+                 job->values[half]);
+}
+
+void gauss_seidel_sweep_halves(const problem *p, sweep how, double *values, double *spare) {
+    if (p->n_states < LEAST_STATES_TO_HALVE) {
+        gauss_seidel_sweep(p, how, values);
+        return;
+    }
+    halves job = {p, how, {values, spare}};
+    memcpy(spare, values, p->n_states * sizeof *values);
+    team_run(2, sweep_half, &job);
+    for (uint32_t place = p->n_states / 2; place < p->n_states; place++)
+        values[how.order[place]] = spare[how.order[place]];
 }

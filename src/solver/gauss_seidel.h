@@ -12,4 +12,11 @@ typedef struct sweep {
 /* Backs up each state in place, so that later ones see its new value. */
 void gauss_seidel_sweep(const problem *p, sweep how, double *values);
 
+/* Sweeps the two halves of a long order side by side; neither sees the other's new values. `spare`
+ * is laid out as `values`, and is overwritten. */
+void gauss_seidel_sweep_halves(const problem *p, sweep how, double *values, double *spare);
+
+/* The same for one state. */
+void gauss_seidel_update(const problem *p, sweep how, uint32_t state, double *values);
+
 #endif

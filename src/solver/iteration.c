@@ -75,7 +75,7 @@ static bool rebase(iteration *it) {
     memset(b->values, 0, bytes);
     b->problem = &it->rebased;
     bellman_forget_leads(b);
-    it->search.base = it->base;
+    it->search.linear.base = it->base;
     it->search.may_guess = false;
     it->lowest_residual = INFINITY;
     return true;
@@ -167,7 +167,7 @@ bool iteration_converge(iteration *it, proof how) {
         }
         if (must_stop(it))
             return !isinf(it->bound) || how.prove(it);
-        if ((it->paused = it->pauses_when_slow && it->search.eliminating))
+        if ((it->paused = it->pauses_when_slow && it->search.linear.eliminating))
             return true;
         if (!(can_rebase ? rebase(it) : step(it, v.next)))
             return false;

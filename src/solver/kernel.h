@@ -17,6 +17,18 @@
 #endif
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+/* The cases of a switch that calls `function` with a constant last argument. */
+#define SMALL_WIDTH 8
+#define WIDTH_CASE(width, function, ...)                                                           \
+    case width:                                                                                    \
+        function(__VA_ARGS__, width);                                                              \
+        break;
+#define FOR_SMALL_WIDTHS(...)                                                                      \
+    WIDTH_CASE(1, __VA_ARGS__)                                                                     \
+    WIDTH_CASE(2, __VA_ARGS__) WIDTH_CASE(3, __VA_ARGS__) WIDTH_CASE(4, __VA_ARGS__)               \
+        WIDTH_CASE(5, __VA_ARGS__) WIDTH_CASE(6, __VA_ARGS__) WIDTH_CASE(7, __VA_ARGS__)           \
+            WIDTH_CASE(8, __VA_ARGS__)
+
 /* Half the gap between 1 and the next double: the relative error of one operation. */
 #define ROUNDOFF 0x1p-53
 
@@ -70,12 +82,14 @@ ALWAYS_INLINE double expected(const problem *p, uint32_t pair, const double *val
     uint32_t first = p->first_entry[pair], length = p->first_entry[pair + 1] - first;
     const double *probability = p->probability + first;
     const uint32_t *next = p->next + first;
-    if (length < 4) {
+    if (length <= 4) {
         double sum = probability[0] * values[next[0]];
         if (length > 1)
             sum += probability[1] * values[next[1]];
         if (length > 2)
             sum += probability[2] * values[next[2]];
+        if (length > 3)
+            sum += probability[3] * values[next[3]];
         return sum;
     }
     if (length >= 16 && p->rows_sorted && next[length - 1] - next[0] == length - 1)

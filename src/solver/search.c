@@ -1,27 +1,19 @@
 #include "solver/search.h"
 
 #include "solver/best_first.h"
-#include "solver/gauss_seidel.h"
+#include "solver/chase.h"
 #include "solver/kernel.h"
-#include "solver/linear/krylov.h"
-#include "solver/linear/order.h"
-#include "solver/linear/series.h"
 #include "solver/parallel.h"
 
 #include <float.h>
-#include <limits.h>
 #include <math.h>
 
-/* The sweeps of one step of modified policy iteration, as is usual. */
 enum {
-    MODIFIED_SWEEPS = 20
-};
-/* Steps without a new lowest residual, after which the search turns careful. */
-enum {
-    PATIENCE = 5
+    MODIFIED_SWEEPS = 20, /* in one step of modified policy iteration, as is usual */
+    LEAST_PATIENCE = 5,
+    STATES_TO_A_CREEPING_CHANGE = 2000
 };
 
-#define FIRST_THRESHOLD 0.04
 #define LONGEST_HORIZON 1e15
 
 static double first_horizon(const problem *p) {
@@ -33,40 +25,33 @@ void search_open(search *s, run *r, bellman *b, mdpd_algorithm algorithm) {
                   .b = b,
                   .algorithm = algorithm,
                   .horizon = b->problem->gamma < 1 ? INFINITY : first_horizon(b->problem),
-                  .threshold = FIRST_THRESHOLD,
-                  .least_threshold = 1e-20};
+                  .linear = evaluator_for(b)};
 }
 
 void search_close(search *s) {
-    elimination_free(&s->factors);
-    chain_close(&s->chain);
+    evaluator_close(&s->linear);
+    predecessors_free(&s->own_graph);
     scratch_free(&s->owned);
 }
 
 void search_set_horizon(search *s, double horizon) {
     s->horizon = horizon;
-    s->stale_work = INFINITY;
+    s->linear.stale_work = INFINITY;
 }
 
 static double discount_of(const search *s) {
     return smaller(s->b->problem->gamma, 1 - 1 / s->horizon);
 }
 
-static bool is_struggling(search_request request) {
-    return request.idle > PATIENCE;
+/* Steps without a new lowest residual, after which the search turns careful. Better actions take
+ * longer to spread through a larger model. */
+static double patience_of(const search *s) {
+    return larger(LEAST_PATIENCE, 1.2 * log2(s->b->problem->n_states) - LEAST_PATIENCE);
 }
 
-/* ---- What things cost, in multiplications of a parallel sweep. */
-
-static double eliminating_step_work(const search *s) {
-    return 30 * (double)s->chain.n_links + 150 * s->b->problem->n_states;
+static bool is_struggling(const search *s, search_request request) {
+    return (double)request.idle > patience_of(s);
 }
-
-static double in_place_sweep_work(const problem *p) {
-    return 4.0 * p->n_entries + 16.0 * p->n_pairs;
-}
-
-/* ---- The linear equation. */
 
 /* While the policy is far from its last, a rough answer is as good as an exact one. */
 static double reduction_wanted(const search *s, search_request request) {
@@ -74,81 +59,13 @@ static double reduction_wanted(const search *s, search_request request) {
     if (s->algorithm != MDPD_AUTO || request.fine)
         return 0;
     double changed = (double)b->last.policy_changes / b->problem->n_states;
-    double reduction = smaller(0.1, 1 * changed);
+    double reduction = smaller(0.2, changed);
     /* Rough steps can go round in circles; exact ones cannot. */
-    return is_struggling(request) ? reduction * pow(0.3, (double)request.idle - PATIENCE)
-                                  : reduction;
+    return is_struggling(s, request) ? reduction * pow(0.3, (double)request.idle - patience_of(s))
+                                     : reduction;
 }
 
-static bool solve_by_series(search *s, equation *e, search_request request) {
-    bool deflate = !s->b->problem->ends && !request.fine;
-    if (s->algorithm == MDPD_MODIFIED_POLICY_ITERATION) {
-        e->work_limit = INFINITY;
-        return series_solve(e, deflate, MODIFIED_SWEEPS);
-    }
-    /* This step's share of what eliminating would cost from here to the goal. */
-    double budget = 3 * eliminating_step_work(s);
-    double way_to_go = log(larger(request.goal / e->size, 1e-12));
-    e->work_limit = budget * smaller(1, log(larger(e->enough / e->size, 1e-6)) / way_to_go);
-    if (!series_solve(e, deflate, UINT_MAX))
-        return false;
-    s->series_work += e->work + s->b->work;
-    /* A policy that changes a few states a step also needs the sweeps that come with an order. */
-    bool creeping = s->series_work > 1 * budget + 10 * s->b->work;
-    s->eliminating = e->left > e->enough || creeping;
-    return true;
-}
-
-static bool have_order(search *s) {
-    if (!s->order)
-        s->order = scratch_new(&s->owned, uint32_t, s->b->problem->n_states);
-    return s->order;
-}
-
-static bool factorise(search *s, const equation *e) {
-    if (!have_order(s) || !order_by_flow(&s->chain, s->b->values, s->base, s->order))
-        return false;
-    s->stale_work = s->stale_states = 0;
-    for (;;) {
-        bool in_segments = s->threshold > 1e-3;
-        elimination_result result =
-            elimination_build(&s->factors, e, s->order, s->threshold, in_segments);
-        if (result != ELIMINATION_ABANDONED || run_interrupted(s->run))
-            return result != ELIMINATION_NO_MEMORY;
-        s->least_threshold = s->threshold *= 4;
-    }
-}
-
-/* Aims to spend as much on building the factors as on using them. */
-static void tune_threshold(search *s, const equation *e, bool fresh) {
-    bool failed = e->left > e->enough;
-    double decades = larger(1, log10(e->size / larger(e->left, 1e-7 * e->size)));
-    double used = e->work * smaller(1, 2 / decades);
-    if (fresh && (failed || used > 4 * s->factors.work))
-        s->threshold = larger(s->least_threshold, s->threshold / (failed ? 8 : 2));
-    else if (fresh && used < 0.3 * s->factors.work)
-        s->threshold = smaller(larger(0.25, s->least_threshold), 2 * s->threshold);
-    s->stale_work = failed ? INFINITY : s->stale_work + (fresh ? 0 : e->work);
-}
-
-static bool solve_by_elimination(search *s, equation *e) {
-    s->stale_states += s->b->last.policy_changes;
-    bool fresh = !s->factors.n_states || s->stale_work > s->factors.work ||
-                 s->stale_states > 0.01 * s->b->problem->n_states;
-    if (fresh && !factorise(s, e))
-        return false;
-    if (!s->factors.n_states)
-        return true; /* interrupted: x is left as the residual, which is one plain backup */
-    /* At the least threshold there is nothing better to try, so it may take longer. */
-    double patience = s->threshold > s->least_threshold ? 8 : 100;
-    e->work_limit = (fresh ? patience : 2) * s->factors.work;
-    if (!krylov_solve(e, &s->factors))
-        return false;
-    tune_threshold(s, e, fresh);
-    return true;
-}
-
-/* ---- Applying the step. */
+/* ---- Newton's step. */
 
 typedef struct stepping {
     bellman *b;
@@ -165,7 +82,7 @@ static void take_residual(void *context, span states) {
 
 static double incumbent_change(const search *s, uint32_t state) {
     const bellman *b = s->b;
-    uint32_t pair = s->chain.pair[state];
+    uint32_t pair = s->linear.chain.pair[state];
     if (pair == b->choice[state])
         return b->improved[state];
     double q = b->problem->reward[pair] + b->problem->gamma * expected(b->problem, pair, b->values);
@@ -190,7 +107,7 @@ static double keep_incumbents(search *s, double doubt) {
     for (uint32_t state = 0; state < b->problem->n_states; state++) {
         double change = incumbent_change(s, state);
         bool keep = b->improved[state] - change <= doubt;
-        s->policy[state] = keep ? s->chain.pair[state] : b->choice[state];
+        s->policy[state] = keep ? s->linear.chain.pair[state] : b->choice[state];
         b->improved[state] = keep ? change : b->improved[state];
         size = larger(size, fabs(b->improved[state]));
     }
@@ -201,12 +118,12 @@ static double keep_incumbents(search *s, double doubt) {
 static bool follow_policy(search *s, search_request *request) {
     bellman *b = s->b;
     const problem *p = b->problem;
-    bool has_incumbent = s->chain.problem, careful = is_struggling(*request);
-    if (!has_incumbent && !chain_open(&s->chain, p))
+    bool has_incumbent = s->linear.chain.problem, careful = is_struggling(s, *request);
+    if (!has_incumbent && !chain_open(&s->linear.chain, p))
         return false;
     parallel_range(p->n_states, p->n_states, take_residual, b);
     if (!has_incumbent || !careful || request->fine) {
-        chain_follow(&s->chain, b->choice);
+        chain_follow(&s->linear.chain, b->choice);
         return true;
     }
     if (!s->policy && !(s->policy = scratch_new(&s->owned, uint32_t, p->n_states)))
@@ -214,7 +131,7 @@ static bool follow_policy(search *s, search_request *request) {
     double doubt = noise_of(&b->last) / 2 + (request->idle % 2 ? 0 : 100 * incumbent_error(s));
     request->residual = keep_incumbents(s, doubt);
     request->goal = smaller(request->goal, request->residual / 2);
-    chain_follow(&s->chain, s->policy);
+    chain_follow(&s->linear.chain, s->policy);
     return true;
 }
 
@@ -222,9 +139,9 @@ static bool follow_policy(search *s, search_request *request) {
 static void shorten_horizon_after_overshoot(search *s, search_request request) {
     double horizon = smaller(s->horizon, 1 / (1 - s->b->problem->gamma));
     double shortest = first_horizon(s->b->problem);
-    if (is_struggling(request) && request.residual > 100 * s->last_residual && horizon > shortest)
+    if (is_struggling(s, request) && request.residual > 100 * s->last_residual &&
+        horizon > shortest)
         search_set_horizon(s, larger(shortest, horizon / 1e4));
-    s->last_residual = request.residual;
 }
 
 static void add_correction(void *context, span states) {
@@ -263,19 +180,58 @@ static void apply_correction(search *s, const equation *e, search_request reques
     if (s->relative)
         b->toll += (1 - e->discount) * ((low + high) / 2 - job.constant + e->constant);
     /* A steady policy whose step was cut short by the horizon needs a longer one. */
-    bool steady = (b->last.policy_changes <= n / 100 || is_struggling(request)) &&
+    bool steady = (b->last.policy_changes <= n / 100 || is_struggling(s, request)) &&
                   (b->toll || e->size > 100 * noise_of(&b->last));
     double step = s->relative ? high - low : larger(high, -low);
     if (steady && step > 0.02 * s->horizon * e->size && s->horizon < LONGEST_HORIZON)
         search_set_horizon(s, smaller(100 * s->horizon, LONGEST_HORIZON));
 }
 
-/* Carries better actions upstream, which would otherwise take a step for each state on the way. */
+static bool take_newton_step(search *s, search_request request, bool *solved) {
+    shorten_horizon_after_overshoot(s, request);
+    s->last_residual = request.residual;
+    if (!follow_policy(s, &request))
+        return false;
+    if ((*solved = request.residual < DBL_MIN))
+        return true;
+    equation e = {.chain = &s->linear.chain,
+                  .discount = discount_of(s),
+                  .residual = s->b->improved,
+                  .size = request.residual,
+                  .enough =
+                      larger(reduction_wanted(s, request) * request.residual, request.goal / 2),
+                  .goal = request.goal / 2,
+                  .run = s->run};
+    if (!(s->algorithm == MDPD_MODIFIED_POLICY_ITERATION
+              ? evaluator_sweep(&s->linear, &e, request.fine, MODIFIED_SWEEPS)
+              : evaluator_solve(&s->linear, &e, request.fine)))
+        return false;
+    apply_correction(s, &e, request);
+    *solved = e.left <= e.enough;
+    return true;
+}
+
+/* ---- Short cuts, which carry better actions upstream. Newton's method takes a step for each state
+ * on the way. */
+
+static bool have_graph(search *s) {
+    if (!s->graph && predecessors_build(&s->own_graph, s->b->problem))
+        s->graph = &s->own_graph;
+    return s->graph;
+}
+
+/* As a share of a step by elimination. */
+static double cost_of_sweep(const search *s) {
+    const problem *p = s->b->problem;
+    return (4.0 * p->n_entries + 16.0 * p->n_pairs) / eliminating_step_work(&s->linear);
+}
+
 static void sweep_along_flow(search *s) {
     bellman *b = s->b;
     /* A self-loop that beats an estimated gain would be worth any amount, so it is not solved. */
-    sweep how = {.order = s->order, .discount = s->relative ? 0 : discount_of(s), .toll = b->toll};
-    gauss_seidel_sweep(b->problem, how, b->values);
+    sweep how = {
+        .order = s->linear.order, .discount = s->relative ? 0 : discount_of(s), .toll = b->toll};
+    gauss_seidel_sweep_halves(b->problem, how, b->values, b->improved);
     if (s->relative)
         subtract_first_value(b);
 }
@@ -284,10 +240,11 @@ bool search_guess(search *s) {
     bellman *b = s->b;
     double discount = s->relative ? discount_of(s) : b->problem->gamma;
     s->may_guess = false;
-    s->eliminating = true;
-    if (!have_order(s))
+    s->linear.eliminating = true;
+    if (!evaluator_have_order(&s->linear) || !have_graph(s))
         return false;
-    if (!best_first_guess(s->run, b->problem, s->graph, discount, b->toll, b->values, s->order))
+    if (!best_first_guess(s->run, b->problem, s->graph, discount, b->toll, b->values,
+                          s->linear.order))
         return run_interrupted(s->run);
     if (s->relative)
         subtract_first_value(b);
@@ -296,40 +253,45 @@ bool search_guess(search *s) {
     return true;
 }
 
-static bool guess_pays(const search *s) {
-    const problem *p = s->b->problem;
-    /* With nothing to choose, as in evaluating a policy, the guess still gives the order. */
-    bool far_off = p->n_pairs <= p->n_states || s->b->last.policy_changes > 0.002 * p->n_states;
-    return s->may_guess && far_off && in_place_sweep_work(p) < 0.6 * eliminating_step_work(s);
+static bool guess_pays(const search *s, search_request request) {
+    bool far_off = !policy_is_steady(s->b) || request.residual > s->linear.first_residual / 10;
+    return s->may_guess && far_off && cost_of_sweep(s) < 0.6;
+}
+
+static bool sweep_pays(const search *s, search_request request, bool solved) {
+    bool unsure = s->b->last.policy_changes || request.fine || !solved;
+    /* The gain that it sweeps with may be off. */
+    bool misleading = s->relative && is_struggling(s, request);
+    return unsure && !misleading && s->algorithm == MDPD_AUTO && s->linear.order &&
+           cost_of_sweep(s) < 1;
+}
+
+static bool is_creeping(search *s, search_request request) {
+    uint32_t changes = s->b->last.policy_changes;
+    bool few = changes && changes < s->b->problem->n_states / STATES_TO_A_CREEPING_CHANGE;
+    s->creeping = few && request.residual > s->last_residual / 2 ? s->creeping + 1 : 0;
+    return s->creeping >= 2 && s->algorithm == MDPD_AUTO && !s->relative && !request.fine;
+}
+
+/* Its work is scattered and on one core, so a twentieth of a backup's takes about as long. */
+static bool chase(search *s, search_request request) {
+    bellman *b = s->b;
+    sweep how = {.discount = discount_of(s), .toll = b->toll};
+    s->creeping = 0;
+    return have_graph(s) && chase_changes(s->graph, b->problem, how, b->improved,
+                                          request.residual / 1e3, b->work / 20, b->values);
 }
 
 bool search_step(search *s, search_request request) {
-    bellman *b = s->b;
-    const problem *p = b->problem;
-    if (s->eliminating && guess_pays(s))
+    bool eliminating = s->linear.eliminating, solved;
+    if (eliminating && guess_pays(s, request))
         return search_guess(s);
-    shorten_horizon_after_overshoot(s, request);
-    if (!follow_policy(s, &request))
-        return false;
-    if (request.residual < DBL_MIN)
-        return true;
-    equation e = {.chain = &s->chain,
-                  .discount = discount_of(s),
-                  .residual = b->improved,
-                  .size = request.residual,
-                  .enough =
-                      larger(reduction_wanted(s, request) * request.residual, request.goal / 2),
-                  .run = s->run};
-    bool eliminating = s->eliminating;
+    if (is_creeping(s, request))
+        return chase(s, request);
     s->may_guess &= !eliminating;
-    if (!(eliminating ? solve_by_elimination(s, &e) : solve_by_series(s, &e, request)))
+    if (!take_newton_step(s, request, &solved))
         return false;
-    apply_correction(s, &e, request);
-    bool unsure = b->last.policy_changes || request.fine || e.left > e.enough;
-    bool misleading =
-        s->relative && is_struggling(request); /* the gain that it sweeps with may be off */
-    if (eliminating && !misleading && s->algorithm == MDPD_AUTO && unsure &&
-        !run_interrupted(s->run) && in_place_sweep_work(p) < 1 * eliminating_step_work(s))
+    if (eliminating && sweep_pays(s, request, solved) && !run_interrupted(s->run))
         sweep_along_flow(s);
     return true;
 }

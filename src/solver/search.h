@@ -1,11 +1,11 @@
 /* Better values from the last backup: Newton's method on the Bellman equation, which is policy
- * iteration, with the linear algebra chosen by its measured progress. Progress is counted in work,
- * never by the clock, so that answers repeat. Nothing here needs to be right, only quick. */
+ * iteration, with short cuts for models where that takes many steps. Nothing here needs to be
+ * right, only quick. */
 #ifndef SOLVER_SEARCH_H
 #define SOLVER_SEARCH_H
 
+#include "solver/evaluator.h"
 #include "solver/graph/predecessors.h"
-#include "solver/linear/elimination.h"
 #include "solver/run.h"
 
 typedef struct search {
@@ -15,23 +15,16 @@ typedef struct search {
     bool relative;             /* values matter only up to a constant, and the toll is the gain */
     bool may_guess;            /* the values hold nothing that is worth keeping */
     const predecessors *graph; /* the problem's, if the caller has it already */
-    const double *base;        /* of a rebased problem, or NULL */
 
     /* Without a discount a policy's equation may have no solution, so it is solved as if the run
      * ended after about this many steps. That only shortens the step. */
     double horizon;
 
-    double last_residual;
-
-    chain chain;
+    evaluator linear;
     uint32_t *policy; /* where it is not the backup's own */
-    bool eliminating; /* the series proved too slow */
-    double series_work;
-    uint32_t *order;
-    elimination factors;
-    double threshold, least_threshold;
-    double stale_work; /* spent with these factors since the policy moved away from them */
-    double stale_states;
+    predecessors own_graph;
+    double last_residual;
+    unsigned creeping; /* steps in a row that changed few actions and gained little */
     scratch owned;
 } search;
 
@@ -42,7 +35,8 @@ typedef struct search_request {
     bool fine;       /* only tiny values are left to settle, so add nothing to all states alike */
 } search_request;
 
-/* The caller may then set `relative`, `may_guess`, `graph` and `base`. It allocates nothing yet. */
+/* The caller may then set `relative`, `may_guess`, `graph` and `linear.base`. It allocates nothing
+ * yet. */
 void search_open(search *s, run *r, bellman *b, mdpd_algorithm algorithm);
 void search_close(search *s);
 

@@ -20,7 +20,7 @@ typedef struct row_table {
     shared_rows *rows;
     _Atomic uint32_t *slots; /* a row's number plus 1, or 0 */
     uint32_t mask, capacity;
-    atomic_uint count;
+    _Alignas(64) atomic_uint count;
 } row_table;
 
 /* Of a few numbers only: a match is compared in full anyway. */
@@ -33,13 +33,24 @@ ALWAYS_INLINE uint32_t hash_row(const problem *p, uint32_t pair) {
     return (uint32_t)(((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9u) >> 32);
 }
 
+ALWAYS_INLINE void compare_entries(const problem *p, size_t a, size_t b, bool *same,
+                                   size_t length) {
+    *same = !memcmp(p->next + a, p->next + b, length * sizeof *p->next) &&
+            !memcmp(p->probability + a, p->probability + b, length * sizeof *p->probability);
+}
+
 ALWAYS_INLINE bool same_row(const problem *p, uint32_t pair, uint32_t other) {
     size_t a = p->first_entry[pair], b = p->first_entry[other];
     size_t length = p->first_entry[pair + 1] - a;
-    if (length != p->first_entry[other + 1] - b)
-        return false;
-    return !memcmp(p->next + a, p->next + b, length * sizeof *p->next) &&
-           !memcmp(p->probability + a, p->probability + b, length * sizeof *p->probability);
+    bool same = false;
+    switch (length == p->first_entry[other + 1] - b ? length : 0) {
+    case 0:
+        break;
+        FOR_SMALL_WIDTHS(compare_entries, p, a, b, &same)
+    default:
+        compare_entries(p, a, b, &same, length);
+    }
+    return same;
 }
 
 bool rows_look_shared(const problem *p) {
@@ -68,8 +79,8 @@ static uint32_t add_row(row_table *table, uint32_t pair) {
 }
 
 /* A lost race or a long run of probes only gives one row two numbers. NONE once it is full. */
-ALWAYS_INLINE uint32_t number_row(row_table *table, uint32_t pair) {
-    uint32_t hash = hash_row(table->p, pair);
+ALWAYS_INLINE uint32_t number_row(row_table *table, const problem *p, uint32_t pair) {
+    uint32_t hash = hash_row(p, pair);
     for (uint32_t probe = 0; probe < MOST_PROBES; probe++) {
         _Atomic uint32_t *slot = &table->slots[(hash + probe) & table->mask];
         uint32_t held = atomic_load_explicit(slot, memory_order_acquire);
@@ -78,7 +89,7 @@ ALWAYS_INLINE uint32_t number_row(row_table *table, uint32_t pair) {
             atomic_store_explicit(slot, row + 1, memory_order_release);
             return row;
         }
-        if (same_row(table->p, pair, table->rows->pair_of[held - 1]))
+        if (same_row(p, pair, table->rows->pair_of[held - 1]))
             return held - 1;
     }
     return add_row(table, pair);
@@ -86,8 +97,9 @@ ALWAYS_INLINE uint32_t number_row(row_table *table, uint32_t pair) {
 
 static void number_rows(void *context, span pairs) {
     row_table *table = context;
+    const problem p = *table->p;
     for (uint32_t pair = pairs.begin; pair < pairs.end; pair++)
-        if ((table->rows->row_of[pair] = number_row(table, pair)) == NONE)
+        if ((table->rows->row_of[pair] = number_row(table, &p, pair)) == NONE)
             return;
 }
 

@@ -141,7 +141,7 @@ static double prove_upper_side(iteration *it, double *upper) {
          sweeps++) {
         rising = false;
         for (uint32_t i = 0; i < n; i++)
-            rising |= raise_state(p, it->search.order[sweeps % 2 ? i : n - 1 - i], upper);
+            rising |= raise_state(p, it->search.linear.order[sweeps % 2 ? i : n - 1 - i], upper);
     }
     double rise = 0;
     for (uint32_t state = 0; state < n; state++)

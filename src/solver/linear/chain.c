@@ -24,15 +24,18 @@ bool chain_open(chain *c, const problem *p) {
     c->pair = scratch_new(&c->owned, uint32_t, p->n_states);
     if (c->owned.failed)
         return false;
-    bool even = (double)p->longest_row * p->n_pairs <= 1.5 * p->n_entries &&
-                (double)p->longest_row * p->n_states <= 1.5 * p->n_entries;
+    double allowed = 1.5 * p->n_entries / (p->n_pairs + 1) + 2;
+    bool even = p->longest_row <= allowed && allowed * p->n_states < UINT32_MAX &&
+                p->n_states <= 2.0 * p->n_pairs;
+    c->width = even && p->longest_row <= SMALL_WIDTH ? p->longest_row : 0;
     uint32_t room = 0;
     for (uint32_t state = 0; state < p->n_states; state++) {
         c->start[state] = room;
         room += even ? p->longest_row : longest_row_of(p, state);
     }
     memset(c->pair, 0xff, p->n_states * sizeof *c->pair);
-    c->links = scratch_new(&c->owned, chain_link, room);
+    /* The rows of terminal states are never written, but padded ones are read. */
+    c->links = scratch_take(&c->owned, room, sizeof(chain_link), c->width && p->ends);
     return !c->owned.failed;
 }
 
@@ -73,6 +76,8 @@ static void copy_rows(void *context, span states) {
         c.pair[state] = pair;
         c.length[state] = length;
         copy_row(&p, pair, c.links + c.start[state]);
+        for (; length < c.width; length++)
+            c.links[c.start[state] + length] = (chain_link){state, 0};
     }
     job->growth[states.slot] = growth;
 }

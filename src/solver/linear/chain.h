@@ -19,6 +19,7 @@ typedef struct chain {
     uint32_t *pair;           /* one a state: whose row it holds */
     chain_link *links;
     size_t n_links; /* in use */
+    uint32_t width; /* if not 0, every row is padded to this many links, with no probability */
     scratch owned;
 } chain;
 
@@ -27,6 +28,11 @@ bool chain_open(chain *c, const problem *p);
 void chain_follow(chain *c, const uint32_t *choice);
 void chain_close(chain *c);
 
+/* Of one product with P, in multiplications. */
+static inline size_t chain_work(const chain *c) {
+    return c->n_links + 2 * (size_t)c->problem->n_states;
+}
+
 /* (I - discount P) x = residual, to be solved until no entry of the remainder exceeds `enough`. */
 typedef struct equation {
     const chain *chain;
@@ -34,7 +40,8 @@ typedef struct equation {
     double *residual; /* in: one a state; out: x, apart from `constant` */
     double size;      /* of its largest entry */
     double enough;
-    double work_limit; /* in multiplications: give up once it is clear that more are needed */
+    double goal, least_work; /* the series goes on to this smaller remainder while it is cheap */
+    double work_limit;       /* in multiplications */
     struct run *run;
 
     double constant; /* out: to be added to every entry of x */

@@ -148,7 +148,7 @@ ALWAYS_INLINE bool eliminate_row(const building *job, eliminator *at) {
         return false;
     double kept = keep_strong_links_ahead(job, at);
     /* A self-loop in place of most of the ways out would trap the chain here. */
-    at->leak += larger(0, at->dropped - 1 * (kept + at->leak));
+    at->leak += larger(0, at->dropped - (kept + at->leak));
     double inverse = 1 / (at->leak + kept);
     for (size_t i = first_backward; i < at->backward.count; i++)
         at->backward.edges[i].weight *= inverse;

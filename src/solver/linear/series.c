@@ -1,3 +1,7 @@
+/* Terms are summed a few at a time. After each such window, its step and the step before it are
+ * mixed to leave the least remainder (Anderson's acceleration). On a chain that diffuses, this
+ * takes about the square root of the terms; on one that only drifts it gains nothing and is left
+ * out. */
 #include "solver/linear/series.h"
 
 #include "solver/kernel.h"
@@ -8,115 +12,293 @@
 
 /* Single precision cannot shrink the remainder much further than this. */
 #define FINEST_REDUCTION 1e-6
+/* A mix must cut the remainder's sum of squares to this share, or the plain step is taken. */
+#define WORTH_MIXING 0.7
 
-/* Terms over which the rate is measured. */
 enum {
-    WINDOW = 4
+    FIRST_WINDOW = 2,
+    LONGEST_WINDOW = 4
 };
+
+/* What a window leaves, what it took away, and what the step before it took away. */
+enum {
+    LEFT,
+    TAKEN,
+    TAKEN_BEFORE,
+    PARTS
+};
+
+typedef float lanes __attribute__((vector_size(16)));
+typedef int32_t lane_mask __attribute__((vector_size(16)));
+
+typedef struct moments {
+    double count, sum[PARTS], product[PARTS][PARTS];
+} moments;
 
 typedef struct series {
     equation *e;
-    float *term, *next_term, *sum; /* scaled by 1 / e->size */
-    float shift;                   /* the constant part of `term` */
+    bool deflate, may_mix;
+    /* All are scaled by 1 / e->size. */
+    float *remainder, *x;
+    float *move, *next_move, *spare; /* the window's sum, without and with its last term */
+    float *move_before, *taken_before;
+    double constant_before; /* the part of that move that is the same in all states */
+
+    bool measuring;
+    float weight, weight_before, shift; /* of the mix, and the constant part of what it leaves */
+    moments parts[MOST_SPANS];
     float low[MOST_SPANS], high[MOST_SPANS];
 } series;
 
-ALWAYS_INLINE float row_sum(const chain_link *link, uint32_t length, const float *term) {
+/* Short of four, the first is repeated, which changes no range and hardly any moment. */
+ALWAYS_INLINE lanes load(const float *from, uint32_t count) {
+    lanes loaded = {from[0], from[0], from[0], from[0]};
+    memcpy(&loaded, from, count * sizeof *from);
+    return loaded;
+}
+
+ALWAYS_INLINE void store(float *to, lanes value, uint32_t count) {
+    memcpy(to, &value, count * sizeof *to);
+}
+
+ALWAYS_INLINE lanes pick(lane_mask first, lanes a, lanes b) {
+    return (lanes)((first & (lane_mask)a) | (~first & (lane_mask)b));
+}
+
+/* Flushes what would become subnormal, and slow. */
+#define FLUSHED(value) (((value) + 1e-9F) - 1e-9F)
+
+ALWAYS_INLINE float row_sum(const chain_link *link, uint32_t length, const float *x) {
     float s0 = 0, s1 = 0, s2 = 0, s3 = 0;
     for (; length >= 4; length -= 4, link += 4) {
-        s0 += link[0].probability * term[link[0].next];
-        s1 += link[1].probability * term[link[1].next];
-        s2 += link[2].probability * term[link[2].next];
-        s3 += link[3].probability * term[link[3].next];
+        s0 += link[0].probability * x[link[0].next];
+        s1 += link[1].probability * x[link[1].next];
+        s2 += link[2].probability * x[link[2].next];
+        s3 += link[3].probability * x[link[3].next];
     }
     for (; length; length--, link++)
-        s0 += link->probability * term[link->next];
+        s0 += link->probability * x[link->next];
     return (s0 + s1) + (s2 + s3);
+}
+
+ALWAYS_INLINE void add_term_to_any_rows(const series *job, span states) {
+    const chain c = *job->e->chain;
+    const float *move = job->move, *remainder = job->remainder, discount = (float)job->e->discount;
+    float *next_move = job->next_move;
+    for (uint32_t state = states.begin; state < states.end; state++) {
+        float later = row_sum(c.links + c.start[state], c.length[state], move);
+        next_move[state] = FLUSHED(remainder[state] + discount * later);
+    }
+}
+
+/* Compiled for each small `width`, which leaves no branch to mispredict. */
+ALWAYS_INLINE void add_term_to_even_rows(const series *job, span states, uint32_t width) {
+    const chain_link *link = job->e->chain->links + (size_t)states.begin * width;
+    const float *move = job->move, *remainder = job->remainder, discount = (float)job->e->discount;
+    float *next_move = job->next_move;
+    for (uint32_t state = states.begin; state < states.end; state++, link += width) {
+        float later = link[0].probability * move[link[0].next];
+#pragma GCC unroll 8
+        for (uint32_t i = 1; i < width; i++)
+            later += link[i].probability * move[link[i].next];
+        next_move[state] = FLUSHED(remainder[state] + discount * later);
+    }
+}
+
+typedef struct lane_moments {
+    lanes sum[PARTS], product[PARTS][PARTS];
+} lane_moments;
+
+ALWAYS_INLINE void measure_lanes(const series *job, uint32_t at, uint32_t count, lane_moments *m) {
+    lanes left = load(job->next_move + at, count) - load(job->move + at, count);
+    lanes part[PARTS] = {left, load(job->remainder + at, count) - left,
+                         load(job->taken_before + at, count)};
+#pragma GCC unroll 3
+    for (int i = 0; i < PARTS; i++) {
+        m->sum[i] += part[i];
+#pragma GCC unroll 3
+        for (int j = i; j < PARTS; j++)
+            m->product[i][j] += part[i] * part[j];
+    }
+}
+
+static double total(lanes sums) {
+    return ((double)sums[0] + sums[1]) + ((double)sums[2] + sums[3]);
+}
+
+ALWAYS_INLINE void measure(series *job, span states) {
+    lane_moments m = {0};
+    uint32_t at = states.begin;
+    for (; at + 4 <= states.end; at += 4)
+        measure_lanes(job, at, 4, &m);
+    if (at < states.end)
+        measure_lanes(job, at, states.end - at, &m);
+    moments *part = &job->parts[states.slot];
+    part->count = (states.end - states.begin + 3) & ~3U;
+    for (int i = 0; i < PARTS; i++) {
+        part->sum[i] = total(m.sum[i]);
+        for (int j = 0; j < PARTS; j++)
+            part->product[i][j] = total(m.product[i][j]);
+    }
 }
 
 VECTORISED static void add_term(void *context, span states) {
     series *job = context;
-    const chain c = *job->e->chain;
-    const float *term = job->term, shift = job->shift, discount = (float)job->e->discount;
-    float *next_term = job->next_term, *sum = job->sum, low = INFINITY, high = -INFINITY;
-    for (uint32_t state = states.begin; state < states.end; state++) {
-        float value = discount * (row_sum(c.links + c.start[state], c.length[state], term) - shift);
-        value = (value + 1e-14F) - 1e-14F; /* flushes what would become subnormal, and slow */
-        sum[state] += term[state] - shift;
-        next_term[state] = value;
-        low = value < low ? value : low;
-        high = value > high ? value : high;
+    switch (job->e->chain->width) {
+        FOR_SMALL_WIDTHS(add_term_to_even_rows, job, states)
+    default:
+        add_term_to_any_rows(job, states);
     }
-    job->low[states.slot] = low;
-    job->high[states.slot] = high;
+    if (job->measuring)
+        measure(job, states);
 }
 
-static void load(void *context, span states) {
+static moments gather_moments(const series *job, uint32_t spans) {
+    moments all = job->parts[0];
+    for (const moments *part = job->parts + 1; part < job->parts + spans; part++) {
+        all.count += part->count;
+        for (int i = 0; i < PARTS; i++) {
+            all.sum[i] += part->sum[i];
+            for (int j = i; j < PARTS; j++)
+                all.product[i][j] += part->product[i][j];
+        }
+    }
+    /* Constants cost nothing where they are summed in closed form. The rest is widened by its
+     * rounding, which keeps the mix from leaning on noise. */
+    for (int i = 0; i < PARTS; i++) {
+        all.product[i][i] *= 1 + (i == LEFT ? 0 : 1e-5);
+        for (int j = i; job->deflate && j < PARTS; j++)
+            all.product[i][j] -= all.sum[i] * all.sum[j] / all.count;
+    }
+    return all;
+}
+
+/* Least squares in two unknowns. */
+static void choose_mix(series *job, const moments *m) {
+    double now = m->product[TAKEN][TAKEN], both = m->product[TAKEN][TAKEN_BEFORE];
+    double before = m->product[TAKEN_BEFORE][TAKEN_BEFORE] + 1e-30;
+    double on_now = m->product[LEFT][TAKEN], on_before = m->product[LEFT][TAKEN_BEFORE];
+    double determinant = now * before - both * both;
+    double more = (on_now * before - on_before * both) / determinant;
+    double again = (on_before * now - on_now * both) / determinant;
+    double saved = more * on_now + again * on_before;
+    bool mixing = job->may_mix && determinant > 0 && fabs(more) + fabs(again) < 1e4 &&
+                  saved > (1 - WORTH_MIXING) * m->product[LEFT][LEFT];
+    more = mixing ? more : 0;
+    again = mixing ? again : 0;
+    job->weight = (float)(1 + more);
+    job->weight_before = (float)again;
+    double left = m->sum[LEFT] - more * m->sum[TAKEN] - again * m->sum[TAKEN_BEFORE];
+    job->shift = job->deflate ? (float)(left / m->count) : 0;
+}
+
+ALWAYS_INLINE lanes take_step_in_lanes(const series *job, uint32_t at, uint32_t count) {
+    lanes remainder = load(job->remainder + at, count), move = load(job->move + at, count);
+    lanes taken = remainder - (load(job->next_move + at, count) - move);
+    taken = job->weight * taken + job->weight_before * load(job->taken_before + at, count);
+    taken = FLUSHED(taken + job->shift);
+    move = FLUSHED(job->weight * move + job->weight_before * load(job->move_before + at, count));
+    store(job->x + at, load(job->x + at, count) + move, count);
+    store(job->move_before + at, move, count);
+    store(job->taken_before + at, taken, count);
+    store(job->remainder + at, remainder - taken, count);
+    return remainder - taken;
+}
+
+VECTORISED static void take_step(void *context, span states) {
     series *job = context;
-    double scale = 1 / job->e->size;
-    for (uint32_t state = states.begin; state < states.end; state++) {
-        job->term[state] = (float)((scale * job->e->residual[state] + 1e-6) - 1e-6);
-        job->sum[state] = 0;
+    lanes low = (lanes){0} + INFINITY, high = -low;
+    for (uint32_t at = states.begin; at < states.end; at += 4) {
+        lanes left = at + 4 <= states.end ? take_step_in_lanes(job, at, 4)
+                                          : take_step_in_lanes(job, at, states.end - at);
+        low = pick(left < low, left, low);
+        high = pick(left > high, left, high);
     }
+    job->low[states.slot] = (float)smaller(smaller(low[0], low[1]), smaller(low[2], low[3]));
+    job->high[states.slot] = (float)larger(larger(high[0], high[1]), larger(high[2], high[3]));
 }
 
-static void unload(void *context, span states) {
-    series *job = context;
-    for (uint32_t state = states.begin; state < states.end; state++)
-        job->e->residual[state] =
-            job->e->size * ((double)job->sum[state] + (job->term[state] - job->shift));
-}
-
-/* Returns the size of the new term, less its constant part. */
-static double advance(series *job, bool deflate, size_t work) {
-    uint32_t spans = parallel_range(job->e->chain->problem->n_states, work, add_term, job);
-    double low = INFINITY, high = -INFINITY;
-    for (uint32_t slot = 0; slot < spans; slot++) {
-        low = smaller(low, job->low[slot]);
-        high = larger(high, job->high[slot]);
-    }
-    float *spare = job->term;
-    job->term = job->next_term;
-    job->next_term = spare;
-    job->shift = deflate ? (float)((low + high) / 2) : 0;
-    return larger(high - job->shift, job->shift - low);
-}
-
-static void sum_terms(series *job, bool deflate, unsigned most_terms) {
+/* Returns the size of the remainder, less `*middle`. */
+static double sum_window(series *job, unsigned terms, double *middle) {
     equation *e = job->e;
-    size_t work = e->chain->n_links + 3 * (size_t)e->chain->problem->n_states;
-    double enough = larger(e->enough / e->size, FINEST_REDUCTION), left = 1, earlier = 1;
-    for (unsigned terms = 1; terms <= most_terms && left > enough; terms++) {
-        left = advance(job, deflate, work);
-        e->constant += e->size * job->shift / (1 - e->discount);
-        e->work += (double)work;
-        if (terms % WINDOW)
-            continue;
-        double terms_needed =
-            left < earlier ? WINDOW * log(enough / left) / log(left / earlier) : INFINITY;
-        if (terms_needed * (double)work > e->work_limit || run_interrupted(e->run))
-            break;
-        earlier = left;
+    uint32_t n = e->chain->problem->n_states, spans = 0;
+    float *buffers[2] = {job->spare, job->spare + n + 1};
+    job->next_move = job->remainder;
+    for (unsigned term = 0; term < terms; term++) {
+        job->move = job->next_move;
+        job->next_move = buffers[term % 2];
+        job->measuring = term + 1 == terms;
+        spans = parallel_range(n, chain_work(e->chain), add_term, job);
     }
+    moments found = gather_moments(job, spans);
+    choose_mix(job, &found);
+    job->constant_before =
+        job->weight_before * job->constant_before + job->shift / (1 - e->discount);
+    e->constant += e->size * job->constant_before;
+    e->work += (double)terms * (double)chain_work(e->chain) + 3.0 * n;
+    double low = INFINITY, high = -INFINITY;
+    for (spans = parallel_range(n, 3 * (size_t)n, take_step, job); spans-- > 0;) {
+        low = smaller(low, job->low[spans]);
+        high = larger(high, job->high[spans]);
+    }
+    *middle = job->deflate ? (low + high) / 2 : 0;
+    return larger(high - *middle, *middle - low);
+}
+
+static void sum_windows(series *job) {
+    equation *e = job->e;
+    double goal = larger(e->goal / e->size, FINEST_REDUCTION), left = 1, middle = 0;
+    double enough = larger(e->enough / e->size, goal);
+    for (unsigned terms = FIRST_WINDOW;;) {
+        double before = left;
+        left = sum_window(job, terms, &middle);
+        double aim = e->work < e->least_work ? goal : enough;
+        if (left <= aim || e->work >= e->work_limit || run_interrupted(e->run))
+            break;
+        double needed = left < before ? terms * log(aim / left) / log(left / before) : INFINITY;
+        terms = (unsigned)smaller(ceil(needed), LONGEST_WINDOW);
+    }
+    job->shift = (float)middle;
+    e->constant += e->size * middle / (1 - e->discount);
     e->left = left <= enough ? smaller(e->enough, left * e->size) : left * e->size;
 }
 
-bool series_solve(equation *e, bool deflate, unsigned most_terms) {
-    uint32_t n = e->chain->problem->n_states;
-    scratch arrays = {0};
-    series job;
-    job.e = e;
-    job.shift = 0;
-    job.term = scratch_new(&arrays, float, (size_t)n + 1);
-    job.next_term = scratch_new(&arrays, float, (size_t)n + 1);
-    job.sum = scratch_new(&arrays, float, n);
-    bool ready = !arrays.failed;
-    if (ready) {
-        job.term[n] = job.next_term[n] = 0;
-        parallel_range(n, n, load, &job);
-        sum_terms(&job, deflate, most_terms);
-        parallel_range(n, n, unload, &job);
+static void begin(void *context, span states) {
+    series *job = context;
+    double scale = 1 / job->e->size;
+    for (uint32_t state = states.begin; state < states.end; state++) {
+        job->remainder[state] = (float)((scale * job->e->residual[state] + 1e-2) - 1e-2);
+        job->x[state] = job->move_before[state] = job->taken_before[state] = 0;
     }
+}
+
+/* The remainder is itself the next term. */
+static void finish(void *context, span states) {
+    series *job = context;
+    for (uint32_t state = states.begin; state < states.end; state++)
+        job->e->residual[state] =
+            job->e->size * ((double)job->x[state] + (job->remainder[state] - job->shift));
+}
+
+bool series_solve(equation *e, bool deflate, bool may_mix) {
+    size_t n = e->chain->problem->n_states;
+    scratch arrays = {0};
+    series job; /* not zeroed: most of `parts` is never used */
+    job.e = e;
+    job.deflate = deflate;
+    job.may_mix = may_mix;
+    job.constant_before = 0;
+    job.remainder = scratch_new(&arrays, float, 6 * (n + 1));
+    if (!job.remainder)
+        return false;
+    job.spare = job.remainder + (n + 1);
+    job.x = job.remainder + 3 * (n + 1);
+    job.move_before = job.remainder + 4 * (n + 1);
+    job.taken_before = job.remainder + 5 * (n + 1);
+    job.remainder[n] = job.spare[n] = job.spare[2 * n + 1] = 0;
+    parallel_range((uint32_t)n, n, begin, &job);
+    sum_windows(&job);
+    parallel_range((uint32_t)n, n, finish, &job);
     scratch_free(&arrays);
-    return ready;
+    return true;
 }

@@ -6,7 +6,8 @@
 #include "solver/linear/chain.h"
 
 /* With `deflate`, the constant part of each term is summed in closed form, so the terms shrink as
- * fast as the chain mixes; that needs a chain that never ends. False when out of memory. */
-bool series_solve(equation *e, bool deflate, unsigned most_terms);
+ * fast as the chain mixes; that needs a chain that never ends. Without `may_mix` the terms are
+ * plain sweeps. False when out of memory. */
+bool series_solve(equation *e, bool deflate, bool may_mix);
 
 #endif

@@ -1,0 +1,160 @@
+#include "solver/evaluator.h"
+
+#include "solver/graph/diameter.h"
+#include "solver/kernel.h"
+#include "solver/linear/krylov.h"
+#include "solver/linear/order.h"
+#include "solver/linear/series.h"
+#include "solver/run.h"
+
+#include <math.h>
+
+/* Found by trial on the benchmark families. None affects the proof. */
+#define STEPS_BY_ELIMINATION 12 /* that a whole solve takes, its first guess included */
+#define TERMS_TO_CROSS 25       /* that the series needs for each step across the model */
+#define USUAL_THRESHOLD 0.04
+#define LEAST_THRESHOLD_IN_SEGMENTS 1e-3
+#define FEW_STALE_STATES                                                                           \
+    0.001 /* the share whose action may change before the factors are useless */
+
+evaluator evaluator_for(const bellman *b) {
+    return (evaluator){.b = b, .threshold = USUAL_THRESHOLD, .least_threshold = 1e-20};
+}
+
+void evaluator_close(evaluator *ev) {
+    elimination_free(&ev->factors);
+    chain_close(&ev->chain);
+    scratch_free(&ev->owned);
+}
+
+bool evaluator_have_order(evaluator *ev) {
+    if (!ev->order)
+        ev->order = scratch_new(&ev->owned, uint32_t, ev->b->problem->n_states);
+    return ev->order;
+}
+
+static bool fell_short(const equation *e) {
+    return e->left > e->enough;
+}
+
+/* ---- The series. */
+
+static bool may_deflate(const evaluator *ev, bool fine) {
+    return !ev->b->problem->ends && !fine;
+}
+
+bool evaluator_sweep(evaluator *ev, equation *e, bool fine, unsigned sweeps) {
+    e->work_limit = sweeps * (double)chain_work(&ev->chain);
+    return series_solve(e, may_deflate(ev, fine), false);
+}
+
+/* The work of going from `left` to `goal`, at the pace of `work` since it was `before`. */
+static double work_to_go(double work, double before, double left, double goal) {
+    return left < before ? work * log(left / goal) / log(before / left) : INFINITY;
+}
+
+/* For the better actions that are yet to be found. While they spread as a wave, the residual does
+ * not fall and says nothing, but the width of the model does. */
+static double work_to_improve(evaluator *ev, const equation *e, double by_terms) {
+    double by_steps = work_to_go(ev->series_work, ev->first_residual, e->size, e->goal);
+    if (policy_is_steady(ev->b))
+        return smaller(by_steps, 3 * by_terms);
+    if (!ev->diameter)
+        ev->diameter = estimate_diameter(ev->b->problem);
+    double by_width = TERMS_TO_CROSS * ev->diameter * (double)chain_work(&ev->chain);
+    return e->size > ev->first_residual / 100 ? by_width : smaller(by_steps, by_width);
+}
+
+/* The series may need little more than it has had, or as much as its pace suggests. Elimination
+ * takes over once the geometric mean of the two is more than that would cost. */
+static bool series_is_too_slow(evaluator *ev, const equation *e) {
+    double cost = STEPS_BY_ELIMINATION * (eliminating_step_work(ev) + ev->b->work);
+    double by_discount =
+        work_to_go((double)chain_work(&ev->chain), e->size / e->discount, e->size, e->goal);
+    double spent = ev->series_work, least = spent / 2;
+    if (spent < cost / 24 || spent * larger(by_discount, least) < cost * cost)
+        return false;
+    double by_terms = work_to_go(e->work, e->size, e->left, e->goal);
+    double to_go = smaller(larger(by_terms, work_to_improve(ev, e, by_terms)), by_discount);
+    return spent * larger(to_go, least) > cost * cost;
+}
+
+/* The limit doubles, so the pace is judged again soon enough. A policy that is still changing is
+ * not worth much work: the next backup mends its slow loops more cheaply. */
+static double series_work_limit(const evaluator *ev) {
+    if (ev->credit > 0)
+        return ev->credit;
+    double limit = larger(ev->series_work, eliminating_step_work(ev) / 4);
+    return policy_is_steady(ev->b) ? limit : smaller(limit, eliminating_step_work(ev));
+}
+
+static bool solve_by_series(evaluator *ev, equation *e, bool fine) {
+    e->least_work = ev->b->work / 6;
+    e->work_limit = series_work_limit(ev);
+    if (!series_solve(e, may_deflate(ev, fine), !fine))
+        return false;
+    double work = e->work + ev->b->work;
+    ev->first_residual = ev->series_work ? ev->first_residual : e->size;
+    ev->series_work += work;
+    ev->eliminating = ev->credit > 0 ? (ev->credit -= work) <= 0 : series_is_too_slow(ev, e);
+    return true;
+}
+
+/* ---- Elimination. */
+
+static bool factorise(evaluator *ev, const equation *e) {
+    if (!evaluator_have_order(ev) || !order_by_flow(&ev->chain, ev->b->values, ev->base, ev->order))
+        return false;
+    ev->stale_work = ev->stale_states = 0;
+    for (;;) {
+        bool in_segments = ev->threshold > LEAST_THRESHOLD_IN_SEGMENTS && !ev->just_failed;
+        elimination_result result =
+            elimination_build(&ev->factors, e, ev->order, ev->threshold, in_segments);
+        if (result != ELIMINATION_ABANDONED || run_interrupted(e->run))
+            return result != ELIMINATION_NO_MEMORY;
+        ev->least_threshold = ev->threshold *= 4;
+    }
+}
+
+/* Aims to spend about as much on building the factors as on using them. */
+static void tune_threshold(evaluator *ev, const equation *e) {
+    double decades = larger(1, log10(e->size / larger(e->left, 1e-7 * e->size)));
+    double used = e->work * smaller(1, 2 / decades);
+    if (fell_short(e) || used > 4 * ev->factors.work)
+        ev->threshold = larger(ev->least_threshold, ev->threshold / (fell_short(e) ? 4 : 2));
+    else if (used < 0.3 * ev->factors.work)
+        ev->threshold = smaller(larger(USUAL_THRESHOLD, ev->least_threshold), 2 * ev->threshold);
+}
+
+/* On a graph with no small cuts the factors fill up, and the series may be better after all. */
+static void note_failure(evaluator *ev, const equation *e) {
+    if (++ev->failures < 2)
+        return;
+    ev->credit = 4 * (e->work + ev->factors.work);
+    ev->eliminating = false;
+}
+
+static bool solve_by_elimination(evaluator *ev, equation *e) {
+    ev->stale_states += ev->b->last.policy_changes;
+    bool fresh = !ev->factors.n_states || ev->stale_work > ev->factors.work ||
+                 ev->stale_states > FEW_STALE_STATES * ev->b->problem->n_states;
+    if (fresh && !factorise(ev, e))
+        return false;
+    if (!ev->factors.n_states)
+        return true; /* interrupted: x is left as the residual, which is one plain backup */
+    /* At the least threshold there is nothing better to try, so it may take longer. */
+    double patience = ev->threshold > ev->least_threshold ? 3 : 100;
+    e->work_limit = (fresh ? patience : 1) * ev->factors.work;
+    if (!krylov_solve(e, &ev->factors))
+        return false;
+    ev->stale_work = fell_short(e) ? INFINITY : ev->stale_work + (fresh ? 0 : e->work);
+    if (fresh)
+        tune_threshold(ev, e);
+    if ((ev->just_failed = fresh && fell_short(e)))
+        note_failure(ev, e);
+    return true;
+}
+
+bool evaluator_solve(evaluator *ev, equation *e, bool fine) {
+    return ev->eliminating ? solve_by_elimination(ev, e) : solve_by_series(ev, e, fine);
+}

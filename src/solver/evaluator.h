@@ -1,0 +1,53 @@
+/* Solves each policy's linear equation by whichever method suits the model, judged by measured
+ * progress. It starts with the series, which needs no preparation, and turns to elimination where
+ * that proves slow. Progress is counted in work, never by the clock, so that answers repeat. */
+#ifndef SOLVER_EVALUATOR_H
+#define SOLVER_EVALUATOR_H
+
+#include "solver/bellman.h"
+#include "solver/linear/elimination.h"
+
+typedef struct evaluator {
+    const bellman *b;   /* its last backup led to the equation */
+    const double *base; /* of a rebased problem, or NULL */
+    chain chain;
+    uint32_t *order; /* NULL until needed: the states, upstream first */
+    bool eliminating;
+
+    double series_work; /* so far, with the backups between */
+    double first_residual, diameter;
+    double credit; /* work that the series may spend since elimination failed */
+
+    elimination factors;
+    double threshold, least_threshold;
+    double stale_work; /* spent with these factors since the policy moved away from them */
+    double stale_states;
+    unsigned failures; /* of fresh factors */
+    bool just_failed;
+    scratch owned;
+} evaluator;
+
+/* It allocates nothing yet. */
+evaluator evaluator_for(const bellman *b);
+void evaluator_close(evaluator *ev);
+
+/* False when out of memory, as are the calls below. */
+bool evaluator_have_order(evaluator *ev);
+
+/* With `fine`, only tiny values are left to settle, so nothing is added to all states alike. */
+bool evaluator_solve(evaluator *ev, equation *e, bool fine);
+
+/* Plain sweeps, as in modified policy iteration. */
+bool evaluator_sweep(evaluator *ev, equation *e, bool fine, unsigned sweeps);
+
+/* Of building the factors and using them once, in multiplications of a parallel sweep. */
+static inline double eliminating_step_work(const evaluator *ev) {
+    return 30 * (double)ev->chain.n_links + 150.0 * ev->b->problem->n_states;
+}
+
+/* Whether the last backup left the policy nearly as it was. */
+static inline bool policy_is_steady(const bellman *b) {
+    return b->last.policy_changes < 0.005 * b->problem->n_states;
+}
+
+#endif

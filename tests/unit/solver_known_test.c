@@ -1,0 +1,224 @@
+/* Models with answers in closed form, chosen because they defeat the usual stopping rules. */
+#include <criterion/criterion.h>
+#include <math.h>
+#include <mdpd/solve.h>
+#include <stdlib.h>
+
+static mdpd_builder *builder;
+static mdpd_model *model;
+static mdpd_solution *solution;
+
+static void begin(void) {
+    builder = mdpd_builder_new();
+}
+
+static void end(void) {
+    mdpd_solution_free(solution);
+    mdpd_model_free(model);
+}
+
+TestSuite(known, .init = begin, .fini = end, .timeout = 600);
+
+static void add(uint32_t state, uint32_t action, uint32_t next, double probability, double reward) {
+    mdpd_builder_add(builder, (mdpd_outcome){state, action, next, probability, reward, false});
+}
+
+static void solve(mdpd_options options, mdpd_status expected) {
+    mdpd_error error;
+    model = model ? model : mdpd_builder_finish(builder, &error);
+    cr_assert(model, "%s", error.detail);
+    mdpd_solution_free(solution);
+    solution = mdpd_solve(model, &options, &error);
+    cr_assert(solution, "%s", error.detail);
+    cr_assert_str_eq(mdpd_status_names[solution->status], mdpd_status_names[expected]);
+}
+
+static void expect_value(uint32_t state, double truth) {
+    if (!(fabs(solution->values[state] - truth) <= solution->error_bound + 1e-15 * fabs(truth)))
+        cr_assert_fail("state %u is %.17g, not %.17g within %g", state, solution->values[state],
+                       truth, solution->error_bound);
+}
+
+/* MDPD_TEST_STATES makes the long models longer. */
+static uint32_t long_length(void) {
+    const char *given = getenv("MDPD_TEST_STATES");
+    return given ? (uint32_t)strtoul(given, NULL, 10) : 400000;
+}
+
+/* Haddad and Monmege: either end is 2^n steps away, so value iteration crawls. */
+Test(known, a_chain_whose_steps_are_tiny_long_before_the_answer) {
+    const uint32_t n = 25;
+    add(n, 0, n - 1, 0.7, 0);
+    add(n, 0, n + 1, 0.3, 0);
+    for (uint32_t i = 1; i < n; i++) {
+        add(n - i, 0, n - i - 1, 0.5, 0);
+        add(n - i, 0, n, 0.5, 0);
+        add(n + i, 0, n + i + 1, 0.5, 0);
+        add(n + i, 0, n, 0.5, 0);
+    }
+    mdpd_builder_terminal(builder, 0, 1);
+    mdpd_builder_terminal(builder, 2 * n, 0);
+    solve(mdpd_default_options(1), MDPD_OPTIMAL);
+    expect_value(n, 0.7);
+    cr_assert_lt(solution->error_bound, 1e-6);
+}
+
+Test(known, a_fair_gambler_plays_on_rather_than_stake_nothing) {
+    const uint32_t target = 2000;
+    for (uint32_t capital = 1; capital < target; capital++) {
+        add(capital, 0, capital, 1, 0);
+        add(capital, 1, capital - 1, 0.5, 0);
+        add(capital, 1, capital + 1, 0.5, 0);
+    }
+    mdpd_builder_terminal(builder, 0, 0);
+    mdpd_builder_terminal(builder, target, 1);
+    solve(mdpd_default_options(1), MDPD_OPTIMAL);
+    cr_assert_lt(solution->error_bound, 1e-8);
+    for (uint32_t capital = 1; capital < target; capital++) {
+        expect_value(capital, (double)capital / target);
+        cr_assert_eq(solution->policy[capital], 1);
+    }
+}
+
+/* One free loop, as deep as it is long: every action ties, and only one way arrives. */
+Test(known, a_long_free_corridor_is_walked_to_its_end) {
+    uint32_t n = long_length();
+    for (uint32_t state = 0; state < n; state++) {
+        add(state, 0, state - (state > 0), 1, 0);
+        add(state, 1, state + 1, 1, state + 1 == n);
+    }
+    mdpd_builder_terminal(builder, n, 0);
+    solve(mdpd_default_options(1), MDPD_OPTIMAL);
+    uint32_t forward = 0;
+    for (uint32_t state = 0; state < n; state++) {
+        expect_value(state, 1);
+        forward += solution->policy[state];
+    }
+    cr_assert_eq(forward, n);
+}
+
+Test(known, a_long_chain_with_costs) {
+    uint32_t n = long_length();
+    for (uint32_t state = 0; state < n; state++) {
+        add(state, 0, state, 0.5, 1);
+        add(state, 0, state + 1, 0.5, 1);
+        add(state, 1, state + 1, 1, state % 2 ? 1 : 3);
+    }
+    mdpd_builder_terminal(builder, n, 0);
+    mdpd_options options = mdpd_default_options(1);
+    options.minimize = true;
+    solve(options, MDPD_OPTIMAL);
+    cr_assert_leq(solution->error_bound, 1e-6);
+    for (uint32_t state = 0; state < n; state += 2)
+        expect_value(state, 1.5 * (n - state));
+}
+
+/* Each rung is a free loop that shows itself only once the one above it is cut off. */
+Test(known, a_ladder_of_free_loops) {
+    const uint32_t rungs = 30000;
+    for (uint32_t rung = 0; rung < rungs; rung++) {
+        add(2 * rung, 0, 2 * rung + 1, 1, 0);
+        add(2 * rung + 1, 0, 2 * rung, 1, 0);
+        add(2 * rung, 1, rung ? 2 * rung - 2 : 0, 0.25, 0);
+        add(2 * rung, 1, 2 * rung + 2, 0.75, 0);
+    }
+    mdpd_builder_terminal(builder, 2 * rungs, 5);
+    solve(mdpd_default_options(1), MDPD_OPTIMAL);
+    for (uint32_t rung = 0; rung < rungs; rung++) {
+        expect_value(2 * rung, 5);
+        cr_assert_eq(solution->policy[(size_t)2 * rung], 1);
+    }
+}
+
+Test(known, a_state_worth_almost_nothing_beside_a_deep_trap_gets_its_best_action) {
+    const uint32_t n = 700, trap = n + 1;
+    for (uint32_t state = 0; state < n; state++) {
+        add(state, 0, state - (state > 0), 1, 0);
+        add(state, 1, trap, 1, 0);
+        add(state, 2, state + 1, 1, 0);
+    }
+    add(trap, 0, trap, 1, -1e10);
+    mdpd_builder_terminal(builder, n, 1);
+    solve(mdpd_default_options(0.9), MDPD_OPTIMAL);
+    for (uint32_t state = 0; state < n; state++) {
+        cr_assert_eq(solution->policy[state], 2, "state %u", state);
+        cr_assert_lt(fabs(solution->values[state] / pow(0.9, n - state) - 1), 1e-6);
+    }
+}
+
+Test(known, a_long_cycle_has_the_mean_of_its_rewards_as_gain) {
+    const uint32_t n = 5000;
+    for (uint32_t state = 0; state < n; state++) {
+        add(state, 0, state, 1, 0.25);
+        add(state, 1, (state + 1) % n, 1, state == 0 ? n / 2.0 : 0);
+    }
+    mdpd_options options = mdpd_default_options(1);
+    options.criterion = MDPD_AVERAGE;
+    solve(options, MDPD_OPTIMAL);
+    cr_assert_leq(solution->error_bound, 1e-6);
+    for (uint32_t state = 0; state < n; state++) {
+        cr_assert_leq(fabs(solution->gain[state] - 0.5), solution->error_bound);
+        cr_assert_eq(solution->policy[state], 1);
+    }
+}
+
+static mdpd_options slow_textbook_run(void) {
+    add(0, 0, 0, 1, 1);
+    mdpd_options options = mdpd_default_options(1 - 0x1p-30);
+    options.algorithm = MDPD_VALUE_ITERATION;
+    return options;
+}
+
+Test(known, a_long_history_is_thinned_evenly_and_keeps_both_ends) {
+    mdpd_options options = slow_textbook_run();
+    options.max_iterations = 12345;
+    solve(options, MDPD_ITERATION_LIMIT);
+    const mdpd_step *history = solution->history;
+    size_t last = solution->history_length - 1;
+    cr_assert(last >= 1000 && last < 2000);
+    cr_assert_eq(history[last].iteration, 12345);
+    for (size_t i = 0; i < last; i++)
+        cr_assert_eq(history[i].iteration, 1 + i * (history[1].iteration - 1));
+    expect_value(0, 0x1p30);
+}
+
+static bool count_down(void *left) {
+    return --*(int *)left < 0;
+}
+
+Test(known, a_stopped_run_keeps_the_promise) {
+    mdpd_options options = slow_textbook_run();
+    options.time_limit = 0.01;
+    solve(options, MDPD_TIME_LIMIT);
+    expect_value(0, 0x1p30);
+    int checks_left = 7;
+    options.time_limit = INFINITY;
+    options.monitor = (mdpd_monitor){.cancelled = count_down, .context = &checks_left};
+    solve(options, MDPD_CANCELLED);
+    cr_assert_eq(solution->iterations, 8);
+    expect_value(0, 0x1p30);
+}
+
+/* Wherever it lands: in the graph analysis, the search or the proof. */
+Test(known, a_total_cancelled_at_each_check_in_turn_keeps_the_promise) {
+    const uint32_t n = 300;
+    for (uint32_t state = 0; state < n; state++) {
+        add(state, 0, state ^ 1, 1, 0);
+        add(state, 1, state + 1, 0.5, 1);
+        add(state, 1, state, 0.5, 1);
+    }
+    mdpd_builder_terminal(builder, n, -1000);
+    mdpd_error error;
+    model = mdpd_builder_finish(builder, &error);
+    mdpd_options options = mdpd_default_options(1);
+    options.minimize = true;
+    for (int checks = 0, left = -1; left < 0; checks++) {
+        left = checks;
+        options.monitor = (mdpd_monitor){.cancelled = count_down, .context = &left};
+        mdpd_solution_free(solution);
+        solution = mdpd_solve(model, &options, &error);
+        cr_assert(solution, "%s", error.detail);
+        cr_assert_eq(solution->status, left < 0 ? MDPD_CANCELLED : MDPD_OPTIMAL);
+        expect_value(0, n - 1000.0);
+    }
+}
