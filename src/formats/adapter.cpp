@@ -191,6 +191,12 @@ size_t adapter_parse_double(span text, char decimal_mark, double *number) {
     return fast_float::from_chars_advanced(text.data, end, *number, options).ptr - text.data;
 }
 
+bool adapter_scale(uint64_t digits, int exponent, double *number) {
+    auto rounded = fast_float::compute_float<fast_float::binary_format<double>>(exponent, digits);
+    fast_float::to_float(false, rounded, *number);
+    return rounded.power2 >= 0;
+}
+
 size_t adapter_format_double(double number, char text[NUMBER_TEXT_MAX]) {
     return std::to_chars(text, text + NUMBER_TEXT_MAX, number).ptr - text;
 }

@@ -7,7 +7,9 @@
 
 #include <sys/param.h>
 
-#define OTHER_CODE 0x40000000u
+enum {
+    LOOKAHEAD = 16 /* labels whose places are being fetched from memory */
+};
 
 coder coder_start(size_t text_length) {
     return (coder){.small_limit = MIN(text_length / 4 + 256, LIMIT_STATES)};
@@ -31,6 +33,23 @@ bool coder_add(coder *codes, label item, uint32_t *code, mdpd_error *error) {
 
 bool coder_add_text(coder *codes, span text, uint32_t *code, mdpd_error *error) {
     return coder_add(codes, label_of_text(text), code, error);
+}
+
+uint32_t *coder_join(coder *codes, const coder *other, mdpd_error *error) {
+    uint32_t count = other->others ? labels_count(other->others) : 0;
+    uint32_t *map = mem_new(uint32_t, count);
+    bool ok = map || fail_memory(error);
+    codes->small_end = MAX(codes->small_end, other->small_end);
+    for (uint32_t i = 0; ok && i < count; i++) {
+        if (codes->others && i + LOOKAHEAD < count)
+            labels_prefetch(codes->others, labels_at(other->others, i + LOOKAHEAD), false);
+        if (codes->others && i + LOOKAHEAD / 2 < count)
+            labels_prefetch(codes->others, labels_at(other->others, i + LOOKAHEAD / 2), true);
+        ok = coder_add(codes, labels_at(other->others, i), &map[i], error);
+    }
+    if (!ok)
+        mem_free(take(map));
+    return map;
 }
 
 void coder_free(coder *codes) {

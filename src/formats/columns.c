@@ -111,13 +111,22 @@ bool columns_check_present(unsigned present, const extra_columns *extras, mdpd_e
     return true;
 }
 
+static bool suggests_an_end(const char *name) {
+    static const char *const stems[] = {"done", "termin", "final", "finish", "absorb", "stop"};
+    for (size_t i = 0; i < sizeof stems / sizeof *stems; i++)
+        if (strstr(name, stems[i]))
+            return true;
+    span text = span_of(name);
+    return span_starts_with(text, "end") || span_starts_with(text, "isend");
+}
+
 /* Zeros and ones alone say little, as in a count: the name must point to `done` too. */
 static bool may_be_done(extra_column extra, label name) {
     span text = {name.name, name.length};
     letters plain = letters_of(text);
     return extra.kinds == CELL_TRUTH ||
            (extra.kinds == CELL_BIT &&
-            (strstr(plain.text, "done") || strstr(plain.text, "termin") ||
+            (suggests_an_end(plain.text) ||
              *hint_among(text, (const char *[]){"done", "terminated", NULL}).text));
 }
 

@@ -5,11 +5,13 @@
 #include "formats/csv_numbers.h"
 #include "formats/document.h"
 #include "formats/pointer.h"
+#include "formats/slices.h"
 
 #include <math.h>
 
 enum {
-    ROWS_BETWEEN_CHECKS = 1 << 14
+    ROWS_BETWEEN_CHECKS = 1 << 14,
+    LONGEST_SLICED_HEADER = 1 << 13 /* bytes; each slice reads it again */
 };
 
 typedef struct heading {
@@ -51,6 +53,13 @@ static bool add_heading(csv_reader *reader, span name) {
     return buffer_append(&reader->headings, &added, sizeof added) || fail_memory(reader->error);
 }
 
+static inline bool check_quotes(const csv_reader *reader) {
+    return !reader->scanner.has_open_quote ||
+           fail(reader->error, MDPD_MALFORMED,
+                "not valid CSV: a cell that starts with a double quote must end with one, and "
+                "write any inside it twice");
+}
+
 static bool read_header(csv_reader *reader) {
     extra_columns *extras = &reader->request->rows.extras;
     do
@@ -59,7 +68,7 @@ static bool read_header(csv_reader *reader) {
     while (!reader->scanner.row_ended);
     for (uint32_t i = 0; extras->names && i < labels_count(extras->names); i++)
         extras_at(extras, i)->beside = reader->present;
-    return columns_check_present(reader->present, extras, reader->error);
+    return check_quotes(reader) && columns_check_present(reader->present, extras, reader->error);
 }
 
 static heading heading_at(const csv_reader *reader, size_t position) {
@@ -84,7 +93,16 @@ static void choose_decimal_mark(csv_reader *reader, span text, size_t position) 
         reader->mark = reader->scanner.separator == ';' ? ',' : '.';
 }
 
-static bool read_number(csv_reader *reader, span text, size_t position, double *number) {
+/* How R, SQL and Excel write an empty cell. */
+static bool means_blank(span text) {
+    return span_is(text, "NA") || span_is_any_case(text, "null") || span_is(text, "\\N") ||
+           span_is(text, "#N/A");
+}
+
+static bool read_unusual_number(csv_reader *reader, span text, size_t position, double *number) {
+    *number = NAN;
+    if (means_blank(text))
+        return true;
     const char *name = column_names[heading_at(reader, position).role];
     if (!reader->mark && !is_whole_number(text))
         choose_decimal_mark(reader, text, position);
@@ -106,8 +124,15 @@ static bool read_number(csv_reader *reader, span text, size_t position, double *
                 span_quoted(text).text);
 }
 
-static bool read_code(csv_reader *reader, csv_field field, coder *codes, uint32_t *code) {
+static inline bool read_number(csv_reader *reader, span text, size_t position, double *number) {
+    return (reader->mark && decimal_scan(text, reader->mark, number) == text.length) ||
+           read_unusual_number(reader, text, position, number);
+}
+
+static inline bool read_code(csv_reader *reader, csv_field field, coder *codes, uint32_t *code) {
     span text;
+    if (coder_add_digits(codes, field.text, code))
+        return true;
     return (csv_unescape(field, &reader->scratch, &text) || fail_memory(reader->error)) &&
            coder_add_text(codes, text, code, reader->error);
 }
@@ -123,7 +148,7 @@ static bool read_state(csv_reader *reader, csv_field field, uint32_t *code) {
 }
 
 static bool read_done(csv_reader *reader, span text, bool *done) {
-    int truth = truth_of(text);
+    int truth = means_blank(text) ? 0 : truth_of(text);
     *done = truth == 1;
     return truth >= 0 || fail(reader->error, MDPD_INVALID, "done must be true or false, not %s",
                               span_quoted(text).text);
@@ -132,7 +157,7 @@ static bool read_done(csv_reader *reader, span text, bool *done) {
 static void note_extra(csv_reader *reader, span text, uint32_t index) {
     extra_column *extra = extras_at(&reader->request->rows.extras, index);
     unsigned both = COLUMN_BIT(COLUMN_REWARD) | COLUMN_BIT(COLUMN_DONE);
-    if ((extra->kinds & CELL_OTHER) || (reader->present & both) == both)
+    if ((extra->kinds & CELL_OTHER) || (reader->present & both) == both || means_blank(text))
         return;
     double number = 0;
     bool is_number = csv_number(text, '.', &number) || csv_number(text, ',', &number);
@@ -166,13 +191,13 @@ static bool read_cell(csv_reader *reader, csv_field field, size_t position, mdpd
     }
 }
 
-static bool mark_line(csv_reader *reader, size_t line) {
+static inline bool mark_line(csv_reader *reader, uint32_t outcome, size_t line) {
     buffer *marks = &reader->request->rows.line_marks;
-    line_mark mark = {reader->request->draft.n_outcomes, line};
     const line_mark *last =
         marks->length ? (const line_mark *)(marks->data + marks->length) - 1 : NULL;
-    return (last && last->line + (mark.outcome - last->outcome) == line) ||
-           buffer_append(marks, &mark, sizeof mark) || fail_memory(reader->error);
+    return (last && last->line + (outcome - last->outcome) == line) ||
+           buffer_append(marks, &(line_mark){outcome, line}, sizeof(line_mark)) ||
+           fail_memory(reader->error);
 }
 
 static bool read_row(csv_reader *reader) {
@@ -182,11 +207,8 @@ static bool read_row(csv_reader *reader) {
     mdpd_outcome outcome = {.reward = reader->present & COLUMN_BIT(COLUMN_REWARD) ? NAN : 0};
     do {
         csv_field field = csv_next_field(&reader->scanner);
-        if (reader->scanner.has_open_quote)
-            return fail(reader->error, MDPD_MALFORMED,
-                        "not valid CSV: a cell that starts with a double quote must end with one, "
-                        "and write any inside it twice");
-        if (field.text.length && !read_cell(reader, field, position, &outcome))
+        if (!check_quotes(reader) ||
+            (field.text.length && !read_cell(reader, field, position, &outcome)))
             return false;
         filled |= field.text.length ? COLUMN_BIT(heading_at(reader, position).role) : 0;
         position++;
@@ -199,7 +221,8 @@ static bool read_row(csv_reader *reader) {
                     "the %s is blank; every row needs a state, an action, a next state and a "
                     "probability",
                     column_names[blank]);
-    return mark_line(reader, line) && draft_add(&reader->request->draft, outcome, reader->error);
+    model_draft *draft = &reader->request->draft;
+    return mark_line(reader, draft->n_outcomes, line) && draft_add(draft, outcome, reader->error);
 }
 
 static bool fail_on_line(const csv_reader *reader, size_t line) {
@@ -208,18 +231,95 @@ static bool fail_on_line(const csv_reader *reader, size_t line) {
     return false;
 }
 
-static bool read_table(csv_reader *reader) {
-    size_t header_line = reader->scanner.line;
-    if (!read_header(reader))
-        return fail_on_line(reader, header_line);
+static bool read_rows(csv_reader *reader) {
     for (size_t rows = 1; reader->scanner.at < reader->scanner.end; rows++) {
         size_t line = reader->scanner.line;
         if (!read_row(reader) ||
             (rows % ROWS_BETWEEN_CHECKS == 0 && !reading_goes_on(&reader->request->job)))
             return fail_on_line(reader, line);
     }
-    return extras_check(&reader->request->rows.extras, reader->error) ||
-           fail_on_line(reader, header_line);
+    return true;
+}
+
+static void close_reader(csv_reader *reader) {
+    buffer_free(&reader->headings);
+    buffer_free(&reader->scratch);
+}
+
+/* ---- On all cores. Each slice is read as a file of its own, under the same header. */
+
+typedef struct csv_slicing {
+    csv_scanner header;
+    size_t body_length;
+    csv_reader *whole;
+} csv_slicing;
+
+typedef struct csv_part {
+    document rows; /* first, for document_free_part */
+    size_t lines;
+    char mark;
+} csv_part;
+
+static const char *cut_after_line(const void *context, span text) {
+    (void)context;
+    const char *feed = memchr(text.data, '\n', text.length);
+    return feed ? feed + 1 : NULL;
+}
+
+static bool read_slice(const void *context, span slice, void *into) {
+    const csv_slicing *work = context;
+    mdpd_error unreported;
+    document rows = {.job.error = &unreported};
+    document_free_part(into);
+    document_start_listing(&rows, LISTING_CSV, work->body_length);
+    csv_reader reader = {.scanner = work->header, .request = &rows, .error = &unreported};
+    bool ok = read_header(&reader);
+    reader.scanner = (csv_scanner){
+        .at = slice.data, .end = slice.data + slice.length, .separator = work->header.separator};
+    ok = ok && read_rows(&reader) && !reader.mark_is_guessed;
+    close_reader(&reader);
+    *(csv_part *)into = (csv_part){rows, reader.scanner.line, reader.mark};
+    return ok;
+}
+
+static joining join_part(void *context, void *from) {
+    csv_reader *whole = ((csv_slicing *)context)->whole;
+    const csv_part *part = from;
+    if (whole->mark && part->mark && whole->mark != part->mark)
+        return JOIN_STOP;
+    const buffer *marks = &part->rows.rows.line_marks;
+    for (size_t i = 0; i < marks->length / sizeof(line_mark); i++) {
+        line_mark mark = ((const line_mark *)marks->data)[i];
+        if (!mark_line(whole, whole->request->draft.n_outcomes + mark.outcome,
+                       whole->scanner.line + mark.line))
+            return JOIN_FAILED;
+    }
+    whole->mark = whole->mark ? whole->mark : part->mark;
+    whole->scanner.line += part->lines;
+    return document_join(whole->request, &part->rows, 0) ? JOIN_DONE : JOIN_FAILED;
+}
+
+static bool read_ahead(csv_slicing *work) {
+    static const slicer how = {sizeof(csv_part), cut_after_line, read_slice, join_part,
+                               document_free_part};
+    csv_scanner *scanner = &work->whole->scanner;
+    span unread = {scanner->at, scanner->end - scanner->at};
+    if (!slices_are_worthwhile(unread.length) ||
+        scanner->at - work->header.at > LONGEST_SLICED_HEADER)
+        return true;
+    bool ok = slices_read(&how, work, &unread, &work->whole->request->job);
+    scanner->at = unread.data;
+    return ok;
+}
+
+/* ---- The file. */
+
+static bool read_table(csv_reader *reader, size_t body_length) {
+    csv_slicing work = {reader->scanner, body_length, reader};
+    return (read_header(reader) || fail_on_line(reader, work.header.line)) && read_ahead(&work) &&
+           read_rows(reader) &&
+           (extras_check(&reader->request->rows.extras, reader->error) ||
+            fail_on_line(reader, work.header.line));
 }
 
 static bool start(csv_reader *reader, buffer *body) {
@@ -238,16 +338,13 @@ static bool start(csv_reader *reader, buffer *body) {
             "the CSV has no line breaks; curl -d removes them, so send it with --data-binary");
         return fail_on_line(reader, 1);
     }
-    listing *rows = &reader->request->rows;
-    rows->kind = LISTING_CSV;
-    rows->states = rows->actions = coder_start(text.length);
+    document_start_listing(reader->request, LISTING_CSV, text.length);
     return true;
 }
 
 bool document_read_csv(document *request, buffer *body) {
     csv_reader reader = {.request = request, .error = request->job.error};
-    bool ok = request->skim || (start(&reader, body) && read_table(&reader));
-    buffer_free(&reader.headings);
-    buffer_free(&reader.scratch);
+    bool ok = request->skim || (start(&reader, body) && read_table(&reader, body->length));
+    close_reader(&reader);
     return ok;
 }

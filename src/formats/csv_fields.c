@@ -2,16 +2,6 @@
 
 #include "formats/text.h"
 
-static bool is_line_break(char c) {
-    return c == '\n' || c == '\r';
-}
-
-static const char *end_of_field(const char *at, char separator) {
-    while (*at != separator && !is_line_break(*at))
-        at++;
-    return at;
-}
-
 static span trimmed(const char *start, const char *end) {
     span text = {start, end - start};
     bool is_tight = start < end && (signed char)start[0] > ' ' && (signed char)end[-1] > ' ';
@@ -31,22 +21,15 @@ static const char *read_quoted(csv_scanner *scanner, const char *start, csv_fiel
         scanner->has_open_quote = true;
         return at;
     }
-    const char *end = end_of_field(at + 1, scanner->separator);
+    const char *end = csv_end_of_field(at + 1, scanner->separator);
     scanner->has_open_quote |= end > at + 1 && trimmed(at + 1, end).length;
     return end;
 }
 
-csv_field csv_next_field(csv_scanner *scanner) {
-    const char *end = end_of_field(scanner->at, scanner->separator);
-    csv_field field = {trimmed(scanner->at, end), false};
-    if (span_starts_with(field.text, "\""))
-        end = read_quoted(scanner, field.text.data + 1, &field);
-    scanner->row_ended = is_line_break(*end);
-    scanner->line += scanner->row_ended;
-    scanner->at = end == scanner->end ? end : end + 1;
-    if (*end == '\r' && scanner->at < scanner->end && *scanner->at == '\n')
-        scanner->at++;
-    return field;
+const char *csv_finish_field(csv_scanner *scanner, const char *end, csv_field *field) {
+    field->text = trimmed(scanner->at, end);
+    return span_starts_with(field->text, "\"") ? read_quoted(scanner, field->text.data + 1, field)
+                                               : end;
 }
 
 bool csv_unescape(csv_field field, buffer *scratch, span *text) {

@@ -33,6 +33,15 @@ table *document_table(document *request, const request_key *key) {
     return numbers;
 }
 
+void document_start_listing(document *request, listing_kind kind, size_t body_length) {
+    request->rows.kind = kind;
+    request->rows.states = request->rows.actions = coder_start(body_length);
+}
+
+void document_free_part(void *part) {
+    document_free_model(part);
+}
+
 void document_free_model(document *request) {
     for (int i = 0; i < TABLE_COUNT; i++)
         table_free(&request->tables[i]);

@@ -53,6 +53,13 @@ bool document_admit(document *request, span name, request_key *key);
 bool document_set(document *request, const request_key *key, json_t *value);
 table *document_table(document *request, const request_key *key);
 
+void document_start_listing(document *request, listing_kind kind, size_t body_length);
+/* Adds the listing of `part`. Unless `first_state` is 0, the part's rows know their states only by
+ * position, and count from there. */
+bool document_join(document *request, const document *part, size_t first_state);
+/* document_free_model, for a slicer. */
+void document_free_part(void *part);
+
 /* Frees all but the members. */
 void document_free_model(document *request);
 void document_free(document *request);

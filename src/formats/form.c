@@ -132,6 +132,14 @@ static void drop_if_counting_from_zero(labels **set) {
     labels_free(take(*set));
 }
 
+static void point_to_model(const assembly *work, const model_form *form) {
+    const char *key = key_as_given(work->request->keys_given, form->keys[0]);
+    if (key)
+        error_point_to(work->error, PATH(key));
+    else
+        work->error->line = 1;
+}
+
 static bool build(assembly *work, const model_form *form, loaded_model *loaded) {
     drop_if_counting_from_zero(&work->draft->state_labels);
     drop_if_counting_from_zero(&work->draft->action_labels);
@@ -139,6 +147,8 @@ static bool build(assembly *work, const model_form *form, loaded_model *loaded) 
     loaded->model = draft_build(work->draft, &place, work->error);
     if (!loaded->model && place.field != DRAFT_NOWHERE && form->locate)
         form->locate(work, &place);
+    else if (!loaded->model && work->error->code == MDPD_INVALID)
+        point_to_model(work, form);
     return loaded->model != NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "formats/json.h"
 
 #include "base/memory.h"
+#include "formats/json_number.h"
 
 #include <errno.h>
 #include <math.h>
@@ -14,9 +15,21 @@ enum {
     PARSER_BYTES = 5
 };
 
+static span whole_text(const json_reader *json) {
+    return json->gaps ? json->gaps->whole : json->text;
+}
+
+static const char *in_whole_text(const json_reader *json, const char *where) {
+    where = whole_text(json).data + (where - json->text.data);
+    for (int i = 0; json->gaps && i < json->gaps->count; i++)
+        if (where >= json->gaps->list[i].text.data)
+            where += json->gaps->list[i].text.length;
+    return where;
+}
+
 static bool malformed(json_reader *json, const char *where, const char *fault) {
     mdpd_error *error = json->job->error;
-    text_locate(json->text, where, error);
+    text_locate(whole_text(json), in_whole_text(json, where), error);
     size_t line = error->line, column = error->column;
     error_set(error, MDPD_MALFORMED, "", "not valid JSON at line %zu, column %zu: %s", line, column,
               fault);
@@ -62,8 +75,8 @@ static bool check_cursor(json_reader *json) {
     if (fault == CURSOR_TOO_DEEP)
         return fail(error, MDPD_TOO_LARGE, "the JSON nests deeper than the limit of %d levels",
                     LIMIT_NESTING);
-    if (fault == CURSOR_NOT_UTF8 || !text_check_utf8(json->text, error))
-        return text_check_utf8(json->text, error);
+    if (!text_check_utf8(whole_text(json), error))
+        return false;
     if (fault == CURSOR_BAD_STRING)
         return malformed(json, start_of_bad_string(json->text),
                          "this string has no closing quote, or holds a tab or a line break");
@@ -82,8 +95,15 @@ static void enter(json_reader *json) {
     json->depth++;
 }
 
-bool json_open(json_reader *json, reading *job, buffer *bytes, token *root) {
-    *json = (json_reader){.job = job, .items_until_check = ITEMS_BETWEEN_CHECKS};
+static void count_items_in_gap(json_reader *json, const char *bracket) {
+    const char *inside = in_whole_text(json, bracket) + 1;
+    for (int i = 0; i < json->gaps->count; i++)
+        if (json->gaps->list[i].text.data == inside)
+            json->steps[json->depth - 1].index += json->gaps->list[i].items;
+}
+
+static bool start(json_reader *json, buffer *bytes, token *root) {
+    reading *job = json->job;
     if (!buffer_reserve(bytes, 0))
         return fail_memory(job->error);
     memset(bytes->data + bytes->length, 0, BUFFER_PADDING);
@@ -103,7 +123,32 @@ bool json_open(json_reader *json, reading *job, buffer *bytes, token *root) {
     return check_cursor(json);
 }
 
+static bool copy_around(const json_gaps *gaps, buffer *rest) {
+    const char *from = gaps->whole.data;
+    for (const json_gap *gap = gaps->list; gap < gaps->list + gaps->count; gap++) {
+        if (!buffer_append(rest, from, gap->text.data - from))
+            return false;
+        from = gap->text.data + gap->text.length;
+    }
+    return buffer_append(rest, from, gaps->whole.data + gaps->whole.length - from);
+}
+
+bool json_open_with_gaps(json_reader *json, reading *job, buffer *bytes, const json_gaps *gaps,
+                         token *root) {
+    *json = (json_reader){.job = job, .items_until_check = ITEMS_BETWEEN_CHECKS};
+    if (!gaps || !gaps->count)
+        return start(json, bytes, root);
+    json->gaps = gaps;
+    return (copy_around(gaps, &json->rest) || fail_memory(job->error)) &&
+           start(json, &json->rest, root);
+}
+
+bool json_open(json_reader *json, reading *job, buffer *bytes, token *root) {
+    return json_open_with_gaps(json, job, bytes, NULL, root);
+}
+
 void json_close(json_reader *json) {
+    buffer_free(&json->rest);
     cursor_close(json->cursor);
     mem_unreserve(json->reserved);
 }
@@ -112,10 +157,6 @@ static bool check_cancellation(json_reader *json) {
     json->items_until_check = ITEMS_BETWEEN_CHECKS;
     json->failed = !reading_goes_on(json->job);
     return !json->failed;
-}
-
-static bool is_json_space(char c) {
-    return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
 static span trim_atom(span atom) {
@@ -141,6 +182,8 @@ bool json_next(json_reader *json, token *item) {
         item->text = trim_atom(item->text);
     else if (item->kind != TOKEN_STRING)
         enter(json);
+    if (json->gaps && json->depth == 2 && json_item_is_container(item))
+        count_items_in_gap(json, item->text.data);
     return true;
 }
 
@@ -150,30 +193,13 @@ size_t json_atoms(json_reader *json, span *atoms, size_t most) {
     return count;
 }
 
-/* Short whole numbers are most of a model, and need no rounding. Returns the digits read. */
-static size_t read_digits(span text, uint64_t *whole) {
-    size_t count = 0;
-    for (*whole = 0; count < MIN(text.length, 15) && is_digit(text.data[count]); count++)
-        *whole = *whole * 10 + (text.data[count] - '0');
-    return count;
-}
-
 bool json_atom_to_number(span atom, double *number) {
-    atom = trim_atom(atom);
-    span rest = span_after(atom, atom.data[0] == '-');
-    uint64_t whole;
-    size_t digits = read_digits(rest, &whole);
-    if (digits == 0) {
-        *number = span_is(rest, "Infinity") ? (rest.data == atom.data ? 1 : -1) * INFINITY : NAN;
-        return isinf(*number) || span_is(atom, "null") || span_is(atom, "NaN");
+    size_t length = json_scan_number(atom, number);
+    if (length == 0 && span_starts_with(atom, "null")) {
+        *number = NAN;
+        length = strlen("null");
     }
-    if ((digits > 1 && rest.data[0] == '0') || atom.data[atom.length - 1] == '.')
-        return false;
-    if (digits == rest.length || span_is(span_after(rest, digits), ".0")) {
-        *number = rest.data == atom.data ? (double)(int64_t)whole : -(double)(int64_t)whole;
-        return true;
-    }
-    return adapter_parse_double(atom, '.', number) == atom.length;
+    return length == atom.length || length == trim_atom(atom).length;
 }
 
 bool json_item_to_number(const token *item, double *number) {
@@ -221,9 +247,9 @@ bool json_skip(json_reader *json, const token *item) {
     return !json->failed;
 }
 
-int json_peek_depth(const token *array) {
+int json_peek_depth(span container) {
     int depth = 0, deepest = 0;
-    for (const char *at = array->text.data;; at++) {
+    for (const char *at = container.data;; at++) {
         depth += (*at == '[') - (*at == ']');
         deepest = MAX(deepest, depth);
         if (*at == '{')
@@ -231,6 +257,22 @@ int json_peek_depth(const token *array) {
         if (depth == 0 || *at == '\0' || !(is_json_space(*at) || strchr("[],nul", *at)))
             return deepest;
     }
+}
+
+const char *json_end_of_item(span text) {
+    const char *at = text.data, *end = at + text.length;
+    bool in_string = false;
+    for (ptrdiff_t depth = 0; at < end; at++) {
+        if (*at == '"' || in_string) {
+            in_string ^= *at == '"';
+            at += *at == '\\' && at + 1 < end;
+            continue;
+        }
+        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+        if (depth < 0 || (depth == 0 && *at == ','))
+            break;
+    }
+    return at;
 }
 
 static json_t *take_atom(json_reader *json, span atom) {

@@ -5,12 +5,27 @@
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "formats/adapter.h"
+#include "formats/keys.h"
 #include "formats/pointer.h"
 #include "formats/reading.h"
+
+/* The first items of a top-level member, which have been read already. */
+typedef struct json_gap {
+    span text;
+    size_t items;
+} json_gap;
+
+typedef struct json_gaps {
+    span whole;
+    json_gap list[TABLE_COUNT + 1]; /* in order: each table, and rows */
+    int count;
+} json_gaps;
 
 typedef struct json_reader {
     reading *job;
     span text;
+    const json_gaps *gaps; /* may be NULL */
+    buffer rest;           /* holds `text`, where there are gaps */
     cursor *cursor;
     size_t reserved;
     bool failed;
@@ -22,6 +37,9 @@ typedef struct json_reader {
 
 /* Enters the array or object that `bytes` holds; `*root` says which. Close it even on failure. */
 bool json_open(json_reader *json, reading *job, buffer *bytes, token *root);
+/* Reads around the gaps. Lines, columns and pointers still count what is in them. */
+bool json_open_with_gaps(json_reader *json, reading *job, buffer *bytes, const json_gaps *gaps,
+                         token *root);
 void json_close(json_reader *json);
 
 /* As cursor_next. A loop on it ends with `return !json->failed`. Read or skip every item. */
@@ -46,8 +64,12 @@ static inline bool json_item_is_container(const token *item) {
     return item->kind == TOKEN_ARRAY || item->kind == TOKEN_OBJECT;
 }
 
-/* How many arrays deep the first number in an array lies; 0 if an object comes first. */
-int json_peek_depth(const token *array);
+/* These two look at text that has not been checked, and that a zero byte follows. */
+
+/* How many arrays deep the first number in a container lies; 0 if an object comes first. */
+int json_peek_depth(span container);
+/* The comma or bracket after the item that `text` starts in, or the end of the text. */
+const char *json_end_of_item(span text);
 
 /* These two always return false. The first is for the item last read. */
 bool json_refuse(json_reader *json, const token *item, const char *expected);

@@ -49,6 +49,8 @@ typedef struct row_reader {
 static bool read_code(row_reader *reader, const token *item, coder *codes, uint32_t *code) {
     label name = label_of_name("", 0);
     double number;
+    if (item->kind == TOKEN_ATOM && coder_add_digits(codes, item->text, code))
+        return true;
     if (!json_item_is_container(item))
         name = label_of_text(item->text);
     bool is_digits = item->kind == TOKEN_ATOM && !name.name;

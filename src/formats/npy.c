@@ -137,6 +137,10 @@ void npy_numbers(const npy_array *array, size_t first, size_t stride, size_t cou
     const char *from = array->data + first * array->item_size;
     size_t step = stride * array->item_size;
     bool is_swapped = array->is_swapped;
+    if (array->kind == 'f' && step == sizeof(double) && array->item_size == step && !is_swapped) {
+        memcpy(numbers, from, count * sizeof(double));
+        return;
+    }
     // clang-format off
     switch (TYPE(array->kind, array->item_size)) {
     case TYPE('f', 8): CONVERT(double, (double));

@@ -103,7 +103,7 @@ static void take_columns(mdpd_model *model, model_draft *draft) {
 }
 
 mdpd_model *draft_build(model_draft *draft, draft_place *place, mdpd_error *error) {
-    *place = (draft_place){DRAFT_NOWHERE};
+    *place = (draft_place){.field = DRAFT_NOWHERE};
     build work = {draft, mem_new_zero(mdpd_model, 1), place, error, NULL, NULL, 0};
     bool built = (work.model || fail_memory(error)) && check_size(draft, error) &&
                  build_sort_rows(&work) && build_mark_unavailable(&work) &&

@@ -68,11 +68,14 @@ static inline bool draft_add_outcome(model_draft *draft, uint32_t next, double p
     return true;
 }
 
+static inline bool draft_ends_with(const model_draft *draft, uint32_t state, uint32_t action) {
+    uint32_t rows = draft->n_rows;
+    return rows && draft->state[rows - 1] == state && draft->action[rows - 1] == action;
+}
+
 /* Starts a row unless the last one is of the same pair. */
 static inline bool draft_add(model_draft *draft, mdpd_outcome outcome, mdpd_error *error) {
-    uint32_t rows = draft->n_rows;
-    bool continues = rows && draft->state[rows - 1] == outcome.state &&
-                     draft->action[rows - 1] == outcome.action;
+    bool continues = draft_ends_with(draft, outcome.state, outcome.action);
     return (continues || draft_start_row(draft, outcome.state, outcome.action, error)) &&
            draft_add_outcome(draft, outcome.next | (outcome.done ? OUTCOME_DONE : 0),
                              outcome.probability, outcome.reward, error);

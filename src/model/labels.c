@@ -129,6 +129,14 @@ uint32_t labels_add(labels *set, label item) {
     return place->index_after - 1;
 }
 
+void labels_prefetch(const labels *set, label item, bool entry_too) {
+    const slot *place = &set->slots[hash_of(set, item) & (set->n_slots - 1)];
+    if (!entry_too)
+        __builtin_prefetch(place);
+    else if (place->index_after)
+        __builtin_prefetch((const entry *)set->entries.data + place->index_after - 1);
+}
+
 uint32_t labels_find(const labels *set, uint32_t count, label item) {
     if (!set)
         return !item.name && item.integer >= 0 && item.integer < count ? item.integer

@@ -28,6 +28,8 @@ void labels_free(labels *set);
 
 /* The index of the label, which is added if it is new. LABEL_MISSING when out of memory. */
 uint32_t labels_add(labels *set, label item);
+/* Starts to fetch the label's slot from memory; or, once that has come, its entry. */
+void labels_prefetch(const labels *set, label item, bool entry_too);
 uint32_t labels_count(const labels *set);
 
 /* In the calls below, a NULL set stands for the labels 0, 1, 2, ... */

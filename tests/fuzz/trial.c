@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/team.h"
+#include "formats/slices.h"
 #include "formats/text.h"
 
 #include <jansson.h>
@@ -12,7 +13,7 @@ enum {
     BUDGET = 64 << 20,
     MAX_BODY = 1 << 20,
     MAX_ANSWER = 1 << 20,
-    POLLS_BEFORE_CANCELLING = 100 /* rather than a clock, so that a finding can be repeated */
+    POLLS_BEFORE_CANCELLING = 150 /* rather than a clock, so that a finding can be repeated */
 };
 
 static void require(bool holds, const char *claim) {
@@ -45,28 +46,68 @@ static void check_refusal(const mdpd_error *error) {
     require(!*error->pointer || *error->pointer == '/', "a pointer starts with a slash");
 }
 
+typedef struct outcome {
+    api_reply reply;
+    mdpd_error error;
+    unsigned polls;
+} outcome;
+
+static void run(const char *operation, api_request request, span body, outcome *result) {
+    request.max_body = MAX_BODY;
+    request.max_answer = MAX_ANSWER;
+    request.max_solve_time = 10;
+    request.monitor = (mdpd_monitor){.cancelled = has_run_long, .context = &result->polls};
+    require(buffer_append(&request.body, body.data, body.length), "the body fits");
+    const api_operation *chosen = operation ? api_find_operation(operation)
+                                            : api_requested_operation(&request, &result->error);
+    if (chosen && api_run(chosen, &request, &result->reply, &result->error))
+        check_answer(&result->reply);
+    else
+        check_refusal(&result->error);
+    buffer_free(&request.body);
+}
+
+static span before_timing(const api_reply *reply) {
+    span text = {reply->body.data, reply->body.length};
+    return trial_cut(&text, "\"timing\"");
+}
+
+/* Reading ahead may come to a bad index before an earlier fault, and nests one level less. */
+static bool may_differ(const outcome *result, span body) {
+    return result->polls > POLLS_BEFORE_CANCELLING || result->error.code == MDPD_TOO_LARGE ||
+           strstr(result->error.detail, "an index is") || result->reply.content_encoding ||
+           memmem(body.data, body.length, "time_limit", strlen("time_limit"));
+}
+
+static bool agree(const outcome *a, const outcome *b) {
+    if (!a->reply.body.data || !b->reply.body.data)
+        return a->error.code == b->error.code && a->error.line == b->error.line &&
+               !strcmp(a->error.detail, b->error.detail) &&
+               !strcmp(a->error.pointer, b->error.pointer);
+    span first = before_timing(&a->reply), second = before_timing(&b->reply);
+    return first.length == second.length && !memcmp(first.data, second.data, first.length);
+}
+
+static void compare_with_slices(const char *operation, api_request request, span body,
+                                const outcome *whole) {
+    outcome sliced = {0};
+    slices_set_size(1 + body.length % 48);
+    run(operation, request, body, &sliced);
+    slices_set_size(0);
+    require(may_differ(whole, body) || may_differ(&sliced, body) || agree(whole, &sliced),
+            "a body reads the same in slices");
+    buffer_free(&sliced.reply.body);
+}
+
 void trial_run(const char *operation, api_request request, span body) {
     mem_set_budget(BUDGET);
     team_set_cores(1);
-    unsigned polls = 0;
-    request.max_body = MAX_BODY;
-    request.max_answer = MAX_ANSWER;
-    request.max_solve_time = 1;
-    request.monitor = (mdpd_monitor){.cancelled = has_run_long, .context = &polls};
     size_t held = mem_used();
-    require(buffer_append(&request.body, body.data, body.length), "the body fits");
-
-    api_reply reply;
-    mdpd_error error = {0};
-    const api_operation *chosen =
-        operation ? api_find_operation(operation) : api_requested_operation(&request, &error);
-    if (chosen && api_run(chosen, &request, &reply, &error)) {
-        check_answer(&reply);
-        buffer_free(&reply.body);
-    } else {
-        check_refusal(&error);
-    }
-    buffer_free(&request.body);
+    outcome whole = {0};
+    run(operation, request, body, &whole);
+    if (operation && !span_starts_with(body, "PK"))
+        compare_with_slices(operation, request, body, &whole);
+    buffer_free(&whole.reply.body);
     require(mem_used() == held, "all memory returns to the budget");
 }
 

@@ -7,9 +7,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* Runs `operation` (NULL: the one that the request names) briefly, with the headers and parameters
- * of `request`. Aborts unless the outcome is a well-formed answer or a worded refusal, and all
- * memory returns to the budget. */
+/* Runs `operation` (NULL: the one that the request names) briefly. Aborts unless the outcome is a
+ * well-formed answer or a worded refusal, is the same when the body is read in slices, and leaves
+ * no memory held. */
 void trial_run(const char *operation, api_request request, span body);
 
 /* Cuts the text before the first `mark` off `*text`, and the mark with it. */
