@@ -178,18 +178,52 @@ static void mark_infinite_totals(const row *rows, uint32_t n, exact *values) {
         values[i] += added[i];
 }
 
-void toy_evaluate(const toy *model, const mdpd_options *options, const uint32_t *policy,
-                  exact *values) {
-    uint32_t n = model->n_states;
-    row rows[TOY_STATES];
-    for (uint32_t state = 0; state < n; state++)
-        rows[state] = row_of(model, state, policy[state], options->criterion == MDPD_TOTAL);
+static void evaluate_rows(const row *rows, uint32_t n, const mdpd_options *options, exact *values) {
     bool discounted = options->criterion == MDPD_DISCOUNTED;
     solve_rows(rows, n, discounted ? 1 - (exact)options->gamma : ALMOST_NO_LEAK, values);
     if (options->criterion == MDPD_TOTAL)
         mark_infinite_totals(rows, n, values);
     for (uint32_t state = 0; options->criterion == MDPD_AVERAGE && state < n; state++)
         values[state] *= ALMOST_NO_LEAK;
+}
+
+void toy_evaluate(const toy *model, const mdpd_options *options, const uint32_t *policy,
+                  exact *values) {
+    row rows[TOY_STATES];
+    for (uint32_t state = 0; state < model->n_states; state++)
+        rows[state] = row_of(model, state, policy[state], options->criterion == MDPD_TOTAL);
+    evaluate_rows(rows, model->n_states, options, values);
+}
+
+static row mixed_row(const toy *model, uint32_t state, const double *chances, bool zero_noise) {
+    if (model->terminal[state])
+        return row_of(model, state, 0, zero_noise);
+    row mixed = {0};
+    exact total = 0, reward_size = 0;
+    for (uint32_t action = 0; action < TOY_ACTIONS; action++)
+        total += chances[action];
+    for (uint32_t action = 0; action < TOY_ACTIONS; action++) {
+        if (chances[action] == 0)
+            continue;
+        row one = row_of(model, state, action, zero_noise);
+        exact share = chances[action] / total;
+        mixed.reward += share * one.reward;
+        reward_size += share * size_of(one.reward);
+        mixed.leak += share * one.leak;
+        for (uint32_t next = 0; next < model->n_states; next++)
+            mixed.moves[next] += share * one.moves[next];
+    }
+    if (zero_noise && size_of(mixed.reward) < 1e-15 * reward_size)
+        mixed.reward = 0;
+    return mixed;
+}
+
+void toy_evaluate_random(const toy *model, const mdpd_options *options, const toy_chances *policy,
+                         exact *values) {
+    row rows[TOY_STATES];
+    for (uint32_t state = 0; state < model->n_states; state++)
+        rows[state] = mixed_row(model, state, policy->of[state], options->criterion == MDPD_TOTAL);
+    evaluate_rows(rows, model->n_states, options, values);
 }
 
 static bool is_policy(const toy *model, uint32_t code, uint32_t *policy) {

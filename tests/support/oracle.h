@@ -42,6 +42,14 @@ exact toy_q_value(const toy *model, uint32_t state, uint32_t action, exact gamma
 void toy_evaluate(const toy *model, const mdpd_options *options, const uint32_t *policy,
                   exact *values);
 
+/* The same for a policy that draws its actions. */
+typedef struct toy_chances {
+    double of[TOY_STATES][TOY_ACTIONS];
+} toy_chances;
+
+void toy_evaluate_random(const toy *model, const mdpd_options *options, const toy_chances *policy,
+                         exact *values);
+
 /* The best of that over all policies. Returns whether any was undefined anywhere. */
 bool toy_optimum(const toy *model, const mdpd_options *options, exact *values);
 
