@@ -20,7 +20,7 @@ typedef struct row_table {
     shared_rows *rows;
     _Atomic uint32_t *slots; /* a row's number plus 1, or 0 */
     uint32_t mask, capacity;
-    _Alignas(64) atomic_uint count;
+    atomic_uint count;
 } row_table;
 
 /* Of a few numbers only: a match is compared in full anyway. */

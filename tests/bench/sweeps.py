@@ -80,14 +80,11 @@ def textbook_sweeps(server: Server) -> None:
         print(f"- {algorithm}: geometric mean {mean}, least {show_ratio(min(column))}.")
 
 
-def scattered_rows() -> Model:
-    """Rows of 400 successors, no two alike and none contiguous."""
-    rng, n, width = np.random.default_rng(0), 8000, 400
-    s, a = all_pairs(n, 10)
-    successors = np.arange(width) * (n // width) + rng.integers(n // width, size=(s.size, width))
-    return from_table(
-        s, a, rng.random(s.size), successors, rng.dirichlet(np.ones(width), s.size), 0.95
-    )
+def long_rows(n: int, width: int) -> Model:
+    """No two rows are alike, and with one action a state none can be skipped."""
+    rng, (s, a) = np.random.default_rng(0), all_pairs(n, 1)
+    successors = np.arange(width) * (n // width) + rng.integers(n // width, size=(n, width))
+    return from_table(s, a, rng.random(n), successors, rng.dirichlet(np.ones(width), n), 0.95)
 
 
 def backup_seconds(server: Server, model: Model) -> float:
@@ -104,8 +101,8 @@ def bandwidth(server: Server) -> None:
     table = Table(title, "Model", "Bytes a transition", "Backup", "GB/s", "Share of bandwidth")
     # Full rows need no indices, so only their probabilities count.
     for name, build, size in (
-        ("full rows", partial(core.dense, 2.5), 8),
-        ("scattered rows", scattered_rows, 12),
+        ("full rows", partial(long_rows, 6000, 6000), 8),
+        ("scattered rows", partial(long_rows, 16000, 2000), 12),
     ):
         model = build()
         seconds = backup_seconds(server, model)

@@ -34,7 +34,7 @@ static inline bool is_component(const end_components *parts, const problem *p, u
 }
 
 #define FOR_EACH_MEMBER(member, parts, part)                                                       \
-    for (const uint32_t *member = (parts)->members + (parts)->first[part];                         \
+    for (const uint32_t *(member) = (parts)->members + (parts)->first[part];                       \
          (member) < (parts)->members + (parts)->first[(part) + 1]; (member)++)
 
 #endif

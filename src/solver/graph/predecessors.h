@@ -22,7 +22,7 @@ bool predecessors_build(predecessors *graph, const problem *p);
 void predecessors_free(predecessors *graph);
 
 #define FOR_EACH_ARRIVAL(from, graph, state)                                                       \
-    for (const arrival *from = (graph)->arrivals + (graph)->first[state];                          \
+    for (const arrival *(from) = (graph)->arrivals + (graph)->first[state];                        \
          (from) < (graph)->arrivals + (graph)->first[(state) + 1]; (from)++)
 
 #endif
