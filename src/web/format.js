@@ -1,0 +1,83 @@
+// Numbers and names as people read them.
+
+/** @import { Algorithm } from "./types.js" */
+
+/** @type {Record<Algorithm, string>} */
+export const ALGORITHM_NAMES = {
+  auto: "Auto",
+  value_iteration: "Value iteration",
+  policy_iteration: "Policy iteration",
+  gauss_seidel: "Gauss-Seidel",
+  modified_policy_iteration: "Modified PI",
+  q_iteration: "Q iteration",
+  q_learning: "Q-learning",
+};
+
+/**
+ * @param {number} value NaN stands for none.
+ * @param {number} digits Significant ones.
+ */
+export function formatNumber(value, digits = 6) {
+  if (Number.isNaN(value)) return "–";
+  if (!Number.isFinite(value)) return value > 0 ? "∞" : "-∞";
+  const rounded = Number(value.toPrecision(digits));
+  const size = Math.abs(rounded);
+  if (size === 0 || (size >= 1e-3 && size < 1e7)) return String(rounded);
+  return rounded.toExponential().replace("e+", "e");
+}
+
+/**
+ * Keeps the trailing zeros of a rounded number, so that a column lines up.
+ * @param {number} value
+ * @param {number} digits
+ */
+export function formatInColumn(value, digits = 6) {
+  const text = formatNumber(value, digits);
+  const isPlainFraction = /^-?\d+\.\d+$/.test(text) && Number(text) !== value;
+  return isPlainFraction ? value.toPrecision(digits) : text;
+}
+
+/**
+ * Rounds up, since a bound that was rounded down would claim more than was proved.
+ * @param {number | null} bound
+ */
+export function formatBound(bound) {
+  if (bound === null) return "none yet";
+  const nearest = Number(bound.toPrecision(2));
+  const lastDigit = 10 ** (Math.floor(Math.log10(bound)) - 1);
+  return formatNumber(nearest < bound ? nearest + lastDigit : nearest, 2);
+}
+
+/** @param {number} count */
+export function formatCount(count) {
+  return count.toLocaleString("en");
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function plural(count, noun) {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {number} seconds */
+export function formatSeconds(seconds) {
+  if (seconds >= 1) return `${formatNumber(seconds, 3)} s`;
+  if (seconds >= 1e-3) return `${formatNumber(seconds * 1e3, 3)} ms`;
+  return `${Math.round(seconds * 1e6)} µs`;
+}
+
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+  return bytes < 1e6 ? `${formatNumber(bytes / 1e3, 3)} kB` : `${formatNumber(bytes / 1e6, 3)} MB`;
+}
+
+/**
+ * @param {string} text
+ * @param {number} most Characters.
+ */
+export function shorten(text, most) {
+  const characters = [...text];
+  return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : text;
+}

@@ -1,0 +1,38 @@
+// The progress bar of a job, and its Cancel button.
+
+import { byId } from "./dom.js";
+import { formatBound, formatCount } from "./format.js";
+
+/** @import { Progress } from "./types.js" */
+
+const panel = byId("progress");
+const text = byId("progress-text");
+const bar = byId("progress-bar", HTMLProgressElement);
+const button = byId("cancel", HTMLButtonElement);
+
+/**
+ * @param {() => Promise<unknown>} cancel
+ * @returns {(progress: Progress) => void}
+ */
+export function showProgress(cancel) {
+  panel.hidden = button.disabled = false;
+  text.textContent = "Reading the model…";
+  bar.removeAttribute("value");
+  button.onclick = () => {
+    button.disabled = true;
+    cancel().catch(() => (button.disabled = false));
+  };
+  let widest = 0;
+  return ({ iteration, error_bound: bound, tolerance }) => {
+    const aim = tolerance ? `, aiming for ${formatBound(tolerance)}` : "";
+    text.textContent = `Iteration ${formatCount(iteration)}: error bound ${formatBound(bound)}${aim}`;
+    if (!bound || !tolerance) return;
+    // Bounds shrink geometrically, so the share of the digits gained is the share of the time.
+    widest = Math.max(widest, bound);
+    bar.value = widest > tolerance ? Math.log(widest / bound) / Math.log(widest / tolerance) : 1;
+  };
+}
+
+export function hideProgress() {
+  panel.hidden = true;
+}
