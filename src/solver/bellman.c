@@ -8,7 +8,7 @@
 
 enum {
     LONG_ROW = 6,           /* entries, from which a test to skip a pair costs less than its sum */
-    LEAST_WORK_A_LEAD = 24, /* entries a state, from which keeping its lead pays */
+    LEAST_WORK_A_LEAD = 40, /* entries a state, from which keeping its lead pays */
     LEAST_ENTRIES_TO_SCREEN = 1 << 17, /* fewer stay in the cache, where they are cheap to sum */
     LOOK_AHEAD = 16,                   /* rows between a fetch and its sum */
     BATCH = 512
@@ -19,7 +19,8 @@ typedef enum row_source {
     ALL_ZERO,
     SHARED_ROW,
     OWN_ROW,
-    SCREENED /* from b->q_bounds */
+    OWN_SHORT_ROW, /* with no leads and no shortfall */
+    SCREENED       /* from b->q_bounds */
 } row_source;
 
 typedef struct pass {
@@ -42,6 +43,10 @@ ALWAYS_INLINE double q_value(const bellman *b, const problem *p, row_source sour
         return p->reward[pair] + b->shared.expectation[b->shared.row_of[pair]];
     if (source == SCREENED)
         return b->q_bounds[pair];
+    size_t first = p->first_entry[pair];
+    if (source == OWN_SHORT_ROW)
+        return p->reward[pair] + p->gamma * dot_short(p->probability + first, p->next + first,
+                                                      p->first_entry[pair + 1] - first, b->values);
     return p->reward[pair] + p->gamma * expected(p, pair, b->values);
 }
 
@@ -166,8 +171,12 @@ ALWAYS_INLINE double choose(const pass *job, const bellman *b, const problem *p,
 
 ALWAYS_INLINE void back_up_from(pass *job, span states, row_source source) {
     /* Copies, so that the compiler knows that no store below changes them. */
-    const bellman b = *job->b;
-    const problem p = *b.problem;
+    bellman b = *job->b;
+    problem p = *b.problem;
+    if (source == OWN_SHORT_ROW) { /* so that the compiler drops what tests them */
+        b.lead = NULL;
+        p.shortfall = NULL;
+    }
     backup part = {.low = INFINITY, .high = -INFINITY};
     for (uint32_t state = states.begin; state < states.end; state++) {
         double value = b.values[state];
@@ -193,6 +202,9 @@ VECTORISED static void back_up_states(void *context, span states) {
         break;
     case OWN_ROW:
         back_up_from(job, states, OWN_ROW);
+        break;
+    case OWN_SHORT_ROW:
+        back_up_from(job, states, OWN_SHORT_ROW);
         break;
     case SCREENED:
         screen_states(job, states);
@@ -235,8 +247,10 @@ static row_source prepare_rows(bellman *b) {
     if (b->may_share_rows)
         shared_rows_find(&b->shared, p);
     b->may_share_rows = false;
+    if (b->q_bounds)
+        return SCREENED;
     if (!b->shared.count)
-        return b->q_bounds ? SCREENED : OWN_ROW;
+        return p->longest_row <= SHORT_ROW && !b->lead && !p->shortfall ? OWN_SHORT_ROW : OWN_ROW;
     size_t work = (size_t)b->shared.count * (p->n_entries / p->n_pairs);
     parallel_range(b->shared.count, work, sum_shared_rows, b);
     return SHARED_ROW;

@@ -41,6 +41,9 @@ ALWAYS_INLINE double smaller(double a, double b) {
     return a < b ? a : b;
 }
 
+/* Entries. The processor fetches a stream ahead by itself, but not far enough to fill the bus. */
+#define STREAM_AHEAD 512
+
 typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
 
 ALWAYS_INLINE double dot_contiguous(const double *a, const double *b, size_t length) {
@@ -48,6 +51,8 @@ ALWAYS_INLINE double dot_contiguous(const double *a, const double *b, size_t len
     quad s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
     size_t i = 0;
     for (; i + 4 <= length / 4; i += 4) {
+        __builtin_prefetch(a + 4 * i + STREAM_AHEAD);
+        __builtin_prefetch(a + 4 * i + STREAM_AHEAD + 8);
         s0 += x[i] * y[i];
         s1 += x[i + 1] * y[i + 1];
         s2 += x[i + 2] * y[i + 2];
@@ -62,19 +67,52 @@ ALWAYS_INLINE double dot_contiguous(const double *a, const double *b, size_t len
     return ((sum[0] + sum[1]) + (sum[2] + sum[3])) + tail;
 }
 
+/* Indices are loaded two at a time, since loads are the bottleneck. */
+ALWAYS_INLINE void add_four(quad *sum, const double *weight, const uint32_t *index,
+                            const double *values) {
+    uint64_t low, high;
+    memcpy(&low, index, sizeof low);
+    memcpy(&high, index + 2, sizeof high);
+    *sum += *(const quad *)weight * (quad){values[(uint32_t)low], values[low >> 32],
+                                           values[(uint32_t)high], values[high >> 32]};
+}
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "add_four takes the first index from the low half");
+
 ALWAYS_INLINE double dot_gathered(const double *weight, const uint32_t *index, size_t length,
                                   const double *values) {
-    double s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+    quad sum = {0};
     size_t i = 0;
-    for (; i + 4 <= length; i += 4) {
-        s0 += weight[i] * values[index[i]];
-        s1 += weight[i + 1] * values[index[i + 1]];
-        s2 += weight[i + 2] * values[index[i + 2]];
-        s3 += weight[i + 3] * values[index[i + 3]];
+    for (; i + 8 <= length; i += 8) {
+        if (length >= STREAM_AHEAD / 4) {
+            __builtin_prefetch(weight + i + STREAM_AHEAD);
+            __builtin_prefetch(index + i + STREAM_AHEAD);
+        }
+        add_four(&sum, weight + i, index + i, values);
+        add_four(&sum, weight + i + 4, index + i + 4, values);
     }
+    if (i + 4 <= length) {
+        add_four(&sum, weight + i, index + i, values);
+        i += 4;
+    }
+    double tail = 0;
     for (; i < length; i++)
-        s0 += weight[i] * values[index[i]];
-    return (s0 + s1) + (s2 + s3);
+        tail += weight[i] * values[index[i]];
+    return ((sum[0] + sum[1]) + (sum[2] + sum[3])) + tail;
+}
+
+/* Of at most SHORT_ROW entries. */
+#define SHORT_ROW 4
+ALWAYS_INLINE double dot_short(const double *weight, const uint32_t *index, size_t length,
+                               const double *values) {
+    double sum = weight[0] * values[index[0]];
+    if (length > 1)
+        sum += weight[1] * values[index[1]];
+    if (length > 2)
+        sum += weight[2] * values[index[2]];
+    if (length > 3)
+        sum += weight[3] * values[index[3]];
+    return sum;
 }
 
 /* The expectation of `values` (one a state, then 0 for the sink) after `pair`. */
@@ -82,16 +120,8 @@ ALWAYS_INLINE double expected(const problem *p, uint32_t pair, const double *val
     uint32_t first = p->first_entry[pair], length = p->first_entry[pair + 1] - first;
     const double *probability = p->probability + first;
     const uint32_t *next = p->next + first;
-    if (length <= 4) {
-        double sum = probability[0] * values[next[0]];
-        if (length > 1)
-            sum += probability[1] * values[next[1]];
-        if (length > 2)
-            sum += probability[2] * values[next[2]];
-        if (length > 3)
-            sum += probability[3] * values[next[3]];
-        return sum;
-    }
+    if (length <= SHORT_ROW)
+        return dot_short(probability, next, length, values);
     if (length >= 16 && p->rows_sorted && next[length - 1] - next[0] == length - 1)
         return dot_contiguous(probability, values + next[0], length);
     return dot_gathered(probability, next, length, values);
