@@ -101,7 +101,11 @@ is_solving() {
 }
 
 serves_the_dashboard() {
-    fetch /web/chart.min.js | grep -c Chart.js
+    local file
+    for file in src/web/*.{js,css,svg}; do
+        fetch "/web/${file##*/}" | cmp - "$file" || return
+    done
+    fetch / | cmp - src/web/index.html && fetch /web/chart.min.js | grep --count Chart.js
 }
 
 check_service() {
