@@ -87,8 +87,8 @@ void mdpd_simulation_free(mdpd_simulation *simulation);
 typedef struct mdpd_gammas {
     const double *values; /* in any order */
     uint32_t count;
+    uint32_t max_refinements; /* solves to spend on narrowing; the default suits the model */
     double resolution;        /* the width to which a switch is narrowed */
-    uint32_t max_refinements; /* further solves to spend on that; the default suits the model */
 } mdpd_gammas;
 
 typedef struct mdpd_change {

@@ -166,7 +166,7 @@ static void fill_rows(void *context, uint32_t begin, uint32_t end) {
             fetch_row(job->model, job->followed->pair[state + LOOK_AHEAD]);
         if (job->followed->pair[state] != MODEL_NO_PAIR)
             copy_row(job, state);
-        else if (has_actions(job->model, state))
+        else if (job->followed->weights && has_actions(job->model, state))
             mix_rows(job, state, terms, terms + room);
     }
     mem_free(terms);

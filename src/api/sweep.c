@@ -10,7 +10,7 @@ static bool read_gammas(const json_t *members, double *values, mdpd_gammas *gamm
                         mdpd_error *error) {
     const json_t *list = member(members, "gammas");
     uint64_t refinements = MDPD_DEFAULT_REFINEMENTS;
-    *gammas = (mdpd_gammas){values, list_size(list), DEFAULT_RESOLUTION, 0};
+    *gammas = (mdpd_gammas){values, list_size(list), 0, DEFAULT_RESOLUTION};
     for (size_t i = 0; i < gammas->count && i < LIMIT_GAMMAS; i++)
         if (!read_number(list_at(list, i),
                          json_is_array(list) ? PATH_INDEX(PATH("gammas"), i) : PATH("gammas"), 0, 1,

@@ -54,6 +54,7 @@ static uint32_t learn_state(const learner *job, uint32_t state) {
         double sample = p->reward[pair] + p->gamma * job->values[draw_next(p, pair, job->stream)];
         bool is_sure = p->first_entry[pair + 1] - p->first_entry[pair] == 1;
         q[pair] = is_sure || job->rate == 1 ? sample : q[pair] + job->rate * (sample - q[pair]);
+        q[pair] = fabs(q[pair]) < DBL_MIN ? 0 : q[pair]; /* a subnormal would never fade */
         best = q[pair] > q[best] ? pair : best;
     }
     return best;
@@ -104,7 +105,7 @@ static void check_states(void *context, span states) {
                size = fabs(p->reward[pair]) + fabs(exact);
         found.residual = larger(found.residual, change);
         found.rounding = larger(found.rounding, (MODEL_RELATIVE_ERROR + 2 * ROUNDOFF) * size);
-        found.unsettled |= change > SETTLED * size;
+        found.unsettled |= change > SETTLED * size + DBL_MIN;
     }
     job->parts[states.slot] = found;
 }

@@ -63,7 +63,7 @@ void toy_earn_stages(const toy *model, const mdpd_options *options, const toy_po
     }
 }
 
-static mdpd_model *finish(mdpd_builder *builder) {
+mdpd_model *model_finish(mdpd_builder *builder) {
     mdpd_error error;
     mdpd_model *model = mdpd_builder_finish(builder, &error);
     cr_assert(model, "%s", error.detail);
@@ -74,7 +74,7 @@ mdpd_model *model_of(const mdpd_outcome *outcomes, size_t count) {
     mdpd_builder *builder = mdpd_builder_new();
     for (size_t i = 0; i < count; i++)
         mdpd_builder_add(builder, outcomes[i]);
-    return finish(builder);
+    return model_finish(builder);
 }
 
 mdpd_model *scattered_model(uint32_t states, uint32_t actions, uint32_t width) {
@@ -86,7 +86,7 @@ mdpd_model *scattered_model(uint32_t states, uint32_t actions, uint32_t width) {
         outcome.reward = random_unit(&seed);
         mdpd_builder_add(builder, outcome);
     }
-    return finish(builder);
+    return model_finish(builder);
 }
 
 static bool count_down(void *calls_left) {

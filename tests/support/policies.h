@@ -25,7 +25,8 @@ void toy_policy_random(toy_policy *made, const toy *model, const mdpd_model *bui
 void toy_earn_stages(const toy *model, const mdpd_options *options, const toy_policy *followed,
                      uint32_t stages, exact *values);
 
-/* A model of these outcomes, which must be valid. */
+/* These fail the test unless the model is valid. */
+mdpd_model *model_finish(mdpd_builder *builder);
 mdpd_model *model_of(const mdpd_outcome *outcomes, size_t count);
 #define MODEL_OF(...)                                                                              \
     model_of((mdpd_outcome[]){__VA_ARGS__},                                                        \

@@ -209,7 +209,7 @@ Test(evaluate, a_large_random_policy_is_the_same_on_any_cores) {
 static bool analyse(int which, const trial *t, mdpd_error *error) {
     mdpd_episodes episodes = {
         .policy = which == 1 ? &t->followed.policy : NULL, .count = 50, .trajectories = 2};
-    mdpd_gammas gammas = {(double[]){0.1, 0.5, 0.9}, 3, 1e-2, MDPD_DEFAULT_REFINEMENTS};
+    mdpd_gammas gammas = {(double[]){0.1, 0.5, 0.9}, 3, MDPD_DEFAULT_REFINEMENTS, 1e-2};
     void *found =
         which == 0  ? (void *)mdpd_evaluate(t->model, &t->options, &t->followed.policy, true, error)
         : which < 3 ? (void *)mdpd_simulate(t->model, &t->options, &episodes, error)

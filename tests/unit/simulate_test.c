@@ -65,7 +65,8 @@ Test(simulate, the_mean_is_the_value_of_any_policy) {
         mdpd_simulation *found =
             simulate(model, options,
                      (mdpd_episodes){is_optimal ? NULL : &followed.policy, start, 0, 8000, 0, 2});
-        double doubt = 5 * found->standard_error + 1e-3 * fabs((double)truth) + 1e-8;
+        /* An outcome that is too rare to have been drawn is missing from the standard error. */
+        double doubt = 5 * found->standard_error + 1e-3 * (1 + fabs((double)truth));
         cr_assert(is_within(found->mean, truth, doubt), "seed %lu: %g, not %g", seed, found->mean,
                   (double)truth);
         cr_assert(is_optimal ? is_within(found->optimal_value, truth, 1e-6)
@@ -83,22 +84,20 @@ Test(simulate, each_outcome_comes_as_often_as_it_should) {
         OUTCOMES = 41,
         EPISODES = 300000
     };
-    mdpd_outcome outcomes[OUTCOMES];
-    double total = 0, counts[OUTCOMES] = {0};
+    double total = 0, weights[OUTCOMES], counts[OUTCOMES] = {0};
     uint64_t seed = 7;
-    for (int i = 0; i < OUTCOMES; i++) {
-        outcomes[i] = (mdpd_outcome){0, 0, 0, i == 5 ? 0 : pow(random_unit(&seed), 3), i, true};
-        total += outcomes[i].probability;
-    }
     for (int i = 0; i < OUTCOMES; i++)
-        outcomes[i].probability /= total;
-    mdpd_model *model = model_of(outcomes, OUTCOMES);
+        total += weights[i] = i == 5 ? 0 : pow(random_unit(&seed), 3);
+    mdpd_builder *builder = mdpd_builder_new();
+    for (int i = 0; i < OUTCOMES; i++)
+        mdpd_builder_add(builder, (mdpd_outcome){0, 0, 0, weights[i] / total, i, true});
+    mdpd_model *model = model_finish(builder);
     mdpd_simulation *found =
         simulate(model, mdpd_default_options(1), (mdpd_episodes){.count = EPISODES});
     for (int i = 0; i < EPISODES; i++)
         counts[(int)found->returns[i]]++;
     for (int i = 0; i < OUTCOMES; i++) {
-        double expected = EPISODES * outcomes[i].probability;
+        double expected = EPISODES * weights[i] / total;
         cr_assert_leq(fabs(counts[i] - expected), 5 * sqrt(expected), "outcome %d", i);
     }
     mdpd_simulation_free(found);

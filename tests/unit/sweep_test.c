@@ -8,7 +8,7 @@ TestSuite(sweep, .timeout = 600);
 
 #define GAMMAS(...)                                                                                \
     ((mdpd_gammas){(double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double),      \
-                   1e-6, MDPD_DEFAULT_REFINEMENTS})
+                   MDPD_DEFAULT_REFINEMENTS, 1e-6})
 
 static mdpd_sweep *sweep(const mdpd_model *model, mdpd_options options, mdpd_gammas gammas) {
     mdpd_error error;
@@ -67,7 +67,7 @@ Test(sweep, results_are_optimal_and_switches_are_real_and_none_is_missed) {
         options.horizon = seed % 4 ? 0 : 6;
         options.criterion = options.horizon ? MDPD_FINITE_HORIZON : MDPD_DISCOUNTED;
         mdpd_sweep *found =
-            sweep(model, options, (mdpd_gammas){gammas, 5, 1e-6, MDPD_DEFAULT_REFINEMENTS});
+            sweep(model, options, (mdpd_gammas){gammas, 5, MDPD_DEFAULT_REFINEMENTS, 1e-6});
         for (int i = 0; i < 5; i++) {
             exact truth[TOY_STATES];
             find_truth(&small, options, gammas[i], false, truth);
@@ -126,12 +126,13 @@ Test(sweep, many_states_that_switch_together_are_one_narrow_switch) {
     enum {
         STATES = 500
     };
-    static mdpd_outcome outcomes[2 * STATES + 1] = {{STATES, 0, STATES, 1, 3, true}};
+    mdpd_builder *builder = mdpd_builder_new();
+    mdpd_builder_terminal(builder, STATES, 3);
     for (uint32_t state = 0; state < STATES; state++) {
-        outcomes[2 * state + 1] = (mdpd_outcome){state, 0, state, 1, 1 + state, true};
-        outcomes[2 * state + 2] = (mdpd_outcome){state, 1, STATES, 1, state, false};
+        mdpd_builder_add(builder, (mdpd_outcome){state, 0, state, 1, 1 + state, true});
+        mdpd_builder_add(builder, (mdpd_outcome){state, 1, STATES, 1, state, false});
     }
-    mdpd_model *model = model_of(outcomes, 2 * STATES + 1);
+    mdpd_model *model = model_finish(builder);
     mdpd_gammas gammas = GAMMAS(0.2, 0.9);
     gammas.max_refinements = 25;
     mdpd_sweep *found = sweep(model, mdpd_default_options(1), gammas);
