@@ -27,22 +27,42 @@ typedef struct header {
 } header;
 
 static atomic_size_t budget = SIZE_MAX, used;
-static _Thread_local double request_held, request_wanted;
+
+struct mem_tally {
+    _Atomic int64_t held;
+    atomic_size_t wanted; /* with the last allocation that failed */
+};
+
+static _Thread_local mem_tally own_tally, *joined_tally;
+
+mem_tally *mem_current_tally(void) {
+    return joined_tally ? joined_tally : &own_tally;
+}
+
+void mem_join_tally(mem_tally *tally) {
+    joined_tally = tally;
+}
+
+static bool refuse(size_t bytes) {
+    mem_tally *tally = mem_current_tally();
+    int64_t held = tally->held;
+    tally->wanted = (bytes < SIZE_MAX / 2 ? bytes : SIZE_MAX / 2) + (size_t)(held > 0 ? held : 0);
+    return false;
+}
 
 bool mem_reserve(size_t bytes) {
-    request_wanted = request_held + (double)bytes;
     size_t limit = budget, before = used;
     do {
         if (before > limit || bytes > limit - before)
-            return false;
+            return refuse(bytes);
     } while (!atomic_compare_exchange_weak(&used, &before, before + bytes));
-    request_held += (double)bytes;
+    mem_current_tally()->held += (int64_t)bytes;
     return true;
 }
 
 void mem_unreserve(size_t bytes) {
     used -= bytes;
-    request_held -= (double)bytes;
+    mem_current_tally()->held -= (int64_t)bytes;
 }
 
 static void fit_kept_pages_in_budget(void) {
@@ -51,8 +71,8 @@ static void fit_kept_pages_in_budget(void) {
 }
 
 static bool byte_count(size_t count, size_t size, size_t *bytes) {
-    request_wanted = (double)count * (double)size;
-    return !__builtin_mul_overflow(count, size, bytes) && *bytes < SIZE_MAX / 4;
+    return (!__builtin_mul_overflow(count, size, bytes) && *bytes < SIZE_MAX / 4) ||
+           refuse(SIZE_MAX);
 }
 
 static size_t whole_pages(size_t bytes) {
@@ -152,13 +172,15 @@ void *mem_resize(void *block, size_t count, size_t size) {
 }
 
 void mem_begin_request(size_t held) {
-    request_held = (double)held;
-    request_wanted = 0;
+    /* A large block is charged in whole pages. */
+    own_tally.held = (int64_t)(held < LARGE_BLOCK ? held : whole_pages(held));
+    own_tally.wanted = 0;
 }
 
 void mem_explain_failure(mdpd_error *error) {
     double limit = (double)budget, mebibyte = 1 << 20;
-    if (request_wanted > limit)
+    /* The server never has the whole budget free. */
+    if ((double)mem_current_tally()->wanted > limit - limit / 64)
         error_set(error, MDPD_TOO_LARGE, "",
                   "this request needs more than the memory budget of %.0f MiB: send a smaller "
                   "model, ask for less, or raise --memory",

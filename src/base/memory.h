@@ -24,6 +24,11 @@ void mem_unreserve(size_t bytes);
 /* Starts this thread's tally for a request that already holds `held` bytes, such as its body. */
 void mem_begin_request(size_t held);
 
+/* A thread that works on another's request joins that one's tally, and then NULL. */
+typedef struct mem_tally mem_tally;
+mem_tally *mem_current_tally(void);
+void mem_join_tally(mem_tally *tally);
+
 /* Explains this thread's last failed allocation: MDPD_TOO_LARGE if its request would not fit in
  * the budget even alone, else MDPD_BUSY. */
 void mem_explain_failure(mdpd_error *error);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/machine.h"
+#include "base/memory.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -18,6 +19,7 @@
 typedef struct loop {
     team_task *task;
     void *context;
+    mem_tally *tally;
     _Atomic uint64_t left; /* the unclaimed chunks: the first in the low half, the end above */
     atomic_uint helpers;
     struct loop *next;
@@ -98,8 +100,10 @@ static bool help_a_loop(void) {
     pthread_mutex_unlock(&lock);
     if (!work)
         return false;
+    mem_join_tally(work->tally);
     while (busy_threads <= team_cores() && run_one_chunk(work, true)) {
     }
+    mem_join_tally(NULL);
     team_leave();
     work->helpers--;
     return true;
@@ -166,7 +170,10 @@ static void close_loop(loop *work) {
 }
 
 void team_run(size_t chunks, team_task *task, void *context) {
-    loop work = {.task = task, .context = context, .left = (uint64_t)chunks << 32};
+    loop work = {.task = task,
+                 .context = context,
+                 .tally = mem_current_tally(),
+                 .left = (uint64_t)chunks << 32};
     team_enter();
     bool shared = chunks > 1 && busy_threads < team_cores();
     if (shared)

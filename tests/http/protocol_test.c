@@ -1,6 +1,7 @@
 /* HTTP itself: routes, framing, and the limits on a request. */
 #include "support/service.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #define POST "POST /solve HTTP/1.1\r\nHost: localhost\r\n"
@@ -110,6 +111,25 @@ Test(protocol, a_body_past_the_limit_gets_413_however_it_is_sent) {
     assert_problem(
         send_request(mdpd, "/healthz", .method = "GET", .body = scratch_format("%99999s", "")), 413,
         "takes no body");
+    service_stop(mdpd);
+}
+
+/* Wherever it runs out: on another core, or within a page of the budget. */
+Test(protocol, an_idle_server_never_asks_for_a_retry_that_cannot_succeed) {
+    service *mdpd = start_service(.args = LIST("--memory", "48MiB"));
+    static char body[8 << 20];
+    size_t length = (size_t)sprintf(body, "{\"gamma\":0.5,\"transitions\":[[0,0,0,1,1]");
+    long status = 0;
+    for (int state = 1; state < 350000; state++) {
+        length += (size_t)sprintf(body + length, ",[%d,0,%d,1,1]", state, state - 1);
+        if (state % 23000)
+            continue;
+        memcpy(body + length, "]}", sizeof "]}");
+        WAIT_UNTIL(service_metric(mdpd, "mdpd_memory_used_bytes") < 1e5);
+        status = send_request(mdpd, "/solve", .body = body).status;
+        cr_assert(status == 200 || status == 413, "%d states: %ld", state, status);
+    }
+    cr_assert_eq(status, 413);
     service_stop(mdpd);
 }
 
