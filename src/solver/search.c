@@ -255,7 +255,9 @@ bool search_guess(search *s) {
 
 static bool guess_pays(const search *s, search_request request) {
     bool far_off = !policy_is_steady(s->b) || request.residual > s->linear.first_residual / 10;
-    return s->may_guess && far_off && cost_of_sweep(s) < 0.6;
+    /* With nothing to choose, the residual can fall while the values are still in no order. */
+    bool is_chain = s->b->problem->n_pairs <= s->b->problem->n_states;
+    return s->may_guess && (far_off || is_chain) && cost_of_sweep(s) < 0.6;
 }
 
 static bool sweep_pays(const search *s, search_request request, bool solved) {
