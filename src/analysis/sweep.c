@@ -67,10 +67,7 @@ mdpd_solution *sweep_solve(sweeper *job, mdpd_options options, double gamma, con
         options.q_values = true; /* switches are judged by them, and `values` do not give them */
     else if (count && gamma < 1)
         options.initial_values = guess_values(job, gamma, known, count);
-    mdpd_solution *solution = solve_within(&job->left, job->model, options, job->error);
-    if (solution)
-        job->result->status = status_of_both(job->result->status, solution->status);
-    return solution;
+    return solve_within(&job->left, job->model, options, job->error);
 }
 
 bool sweep_goes_on(sweeper *job) {
@@ -83,6 +80,13 @@ static int compare_points(const void *first, const void *second) {
     return a->gamma != b->gamma ? (a->gamma > b->gamma ? 1 : -1) : (int)a->index - (int)b->index;
 }
 
+/* Always false. */
+static bool point_error_to(mdpd_error *error, uint32_t index) {
+    if (strcmp(error->pointer, "/gamma") == 0)
+        snprintf(error->pointer, sizeof error->pointer, "/gammas/%u", index);
+    return false;
+}
+
 static bool solve_points(sweeper *job) {
     uint32_t count = job->result->n_results = job->gammas->count;
     for (uint32_t i = 0; i < count; i++)
@@ -91,11 +95,9 @@ static bool solve_points(sweeper *job) {
     for (uint32_t i = 0; i < count && (i == 0 || sweep_goes_on(job)); i++, job->n_solved++) {
         point *next = &job->points[i];
         next->solution = sweep_solve(job, job->options, next->gamma, job->points, i);
-        if ((job->result->results[next->index] = next->solution))
-            continue;
-        if (strcmp(job->error->pointer, "/gamma") == 0)
-            snprintf(job->error->pointer, sizeof job->error->pointer, "/gammas/%u", next->index);
-        return false;
+        if (!(job->result->results[next->index] = next->solution))
+            return point_error_to(job->error, next->index);
+        job->result->status = status_of_both(job->result->status, next->solution->status);
     }
     return true;
 }

@@ -23,7 +23,7 @@ typedef struct sweeper {
 } sweeper;
 
 /* Solves at `gamma`, from a guess made of `count` solved points in rising order, the last of them
- * the nearest. It adds the solve's status to the sweep's. */
+ * the nearest. */
 mdpd_solution *sweep_solve(sweeper *job, mdpd_options options, double gamma, const point *known,
                            uint32_t count);
 

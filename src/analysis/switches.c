@@ -23,9 +23,13 @@ typedef struct tracker {
     mover *moving;   /* the states that switch between the two points at hand */
     uint32_t n_moving;
     uint32_t refinements_left;
+    double tolerance; /* of the probes between those points */
 } tracker;
 
 #define NEVER UINT32_MAX
+
+/* A lead is small near its switch, so a probe's bound is at most this share of the values. */
+#define PROBE_TOLERANCE 1e-10
 
 /* How much better `action` is than `other`, and how much of that may be error. */
 typedef struct lead {
@@ -105,15 +109,17 @@ static bool may_probe(tracker *track) {
     return track->refinements_left && sweep_goes_on(track->job);
 }
 
-/* Solves at `gamma` to the tolerance of the two points near it. */
 static point probe(tracker *track, double gamma, const point *low, const point *high) {
     sweeper *job = track->job;
     track->refinements_left--;
     job->result->refinements++;
     mdpd_options options = side_options(&job->options);
-    options.tolerance = fmin(low->solution->tolerance, high->solution->tolerance);
+    options.tolerance = track->tolerance;
     options.monitor.progress = NULL;
-    return (point){gamma, sweep_solve(job, options, gamma, (point[]){*low, *high}, 2), 0};
+    mdpd_solution *solution = sweep_solve(job, options, gamma, (point[]){*low, *high}, 2);
+    if (solution && is_interruption(solution->status))
+        job->result->status = solution->status;
+    return (point){gamma, solution, 0};
 }
 
 /* The greatest gamma known to be below every switch that `high` proves: that of `below`, unless its
@@ -184,6 +190,16 @@ static bool narrow(tracker *track, const point *low, const point *high) {
     return done;
 }
 
+static bool report_switches_between(tracker *track, const point *low, const point *high) {
+    if (!is_affordable(track, low, high))
+        return report_switch(track, low, high);
+    double largest = 0;
+    for (uint32_t state = 0; state < track->job->model->n_states; state++)
+        largest = MAX(largest, fabs(low->solution->values[state]));
+    track->tolerance = fmin(low->solution->tolerance, PROBE_TOLERANCE * largest);
+    return narrow(track, low, high);
+}
+
 static uint32_t refinements_allowed(const sweeper *job) {
     if (job->gammas->max_refinements != MDPD_DEFAULT_REFINEMENTS)
         return MIN(job->gammas->max_refinements, LIMIT_REFINEMENTS);
@@ -207,9 +223,7 @@ bool find_switches(sweeper *job) {
     for (uint32_t upper = 1; going && upper < job->n_solved; upper++) {
         const point *high = &job->points[upper], *low = high - 1;
         find_moving_states(&track, upper);
-        if (track.n_moving)
-            going = is_affordable(&track, low, high) ? narrow(&track, low, high)
-                                                     : report_switch(&track, low, high);
+        going = !track.n_moving || report_switches_between(&track, low, high);
     }
     mem_free(track.held);
     mem_free(track.since);

@@ -101,7 +101,9 @@ Test(sweep, a_switch_is_bracketed_wherever_the_gammas_fall) {
     const mdpd_gammas lists[] = {GAMMAS(0.1, 0.83), GAMMAS(0.25, 0.75), GAMMAS(0.4, 0.5, 0.6),
                                  GAMMAS(1, 0, 0.5, 0.5, 0.9, 1)};
     for (int i = 0; i < 4; i++) {
-        mdpd_sweep *found = sweep(model, mdpd_default_options(1), lists[i]);
+        mdpd_options options = mdpd_default_options(1);
+        options.tolerance = i % 2 ? MDPD_DEFAULT_TOLERANCE : 0.01;
+        mdpd_sweep *found = sweep(model, options, lists[i]);
         cr_assert_eq(found->n_switches, 1, "list %d", i);
         mdpd_switch only = found->switches[0];
         cr_assert(only.narrowed && only.low < 0.5 && 0.5 < only.high && only.high - only.low < 2e-6,
