@@ -188,7 +188,12 @@ static bool names_criterion(const json_t *value, mdpd_criterion criterion) {
 json_t *options_overlay(const json_t *lower, const json_t *upper) {
     if (!lower != !upper)
         return json_incref((json_t *)(lower ? lower : upper));
-    json_t *both = lower ? json_copy((json_t *)lower) : json_object();
+    json_t *both = json_object();
+    /* json_copy would leave out, without a word, a member that it has no memory for. */
+    if (lower && json_object_update(both, (json_t *)lower) != 0) {
+        json_decref(both);
+        return NULL;
+    }
     if (!both || !upper)
         return both;
     const json_t *criterion = member(upper, "criterion");
