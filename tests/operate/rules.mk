@@ -15,7 +15,8 @@ $(UNPACKED_PROMTOOL):
 		dpkg-deb --extract *.deb . && rm -r lists *.deb
 
 .PHONY: test-operate test-allocations soak test-uploads coverage
-test-operate: $(BUILD)/mdpd $(OPERATE_VENV)/installed $(filter $(UNPACKED_PROMTOOL),$(PROMTOOL)) ## The README, the manual, openapi.yaml and /metrics against the server
+test-operate: $(OPERATE_VENV)/installed $(filter $(UNPACKED_PROMTOOL),$(PROMTOOL))
+test-operate: $(BUILD)/mdpd ## Check the README, the manual and openapi.yaml (THOROUGH=1 fuzzes longer)
 	$(OPERATE_ENV) $(OPERATE_VENV)/bin/python -m unittest discover -s tests/operate -p '*_test.py' \
 		$(FILTER:%=-k '%')
 

@@ -28,8 +28,11 @@ CHECKS = [
     checks.response_headers_conformance,
     checks.response_schema_conformance,
 ]
-EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "10")
-SEED = os.environ.get("SCHEMATHESIS_SEED", "1")
+EFFORT = (
+    "--max-examples 300"
+    if os.environ.get("THOROUGH")
+    else "--max-examples 20 --seed 1 --phases examples,fuzzing,stateful"
+)
 
 
 def cases() -> Iterator[dict[str, Any]]:
@@ -106,7 +109,7 @@ class Replies(unittest.TestCase):
         names = ",".join(check.__name__ for check in CHECKS)
         flags = (
             f"--checks {names},use_after_free,ensure_resource_availability,unsupported_method "
-            f"--max-examples {EXAMPLES} --seed {SEED} --suppress-health-check all --warnings off "
+            f"{EFFORT} --suppress-health-check all --warnings off "
             f"--no-color --no-shrink --request-timeout {PATIENCE} --url {self.server.url}"
         )
         command = [Path(sys.executable).with_name("schemathesis"), "run", ROOT / "openapi.yaml"]
