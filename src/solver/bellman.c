@@ -27,6 +27,7 @@ typedef struct pass {
     bellman *b;
     row_source source;
     double rise;    /* no Q-value has risen by more since the last backup */
+    double ceiling; /* no discounted expectation is higher */
     double caution; /* far above the rounding of any expectation */
     backup parts[MOST_SPANS];
 } pass;
@@ -94,11 +95,21 @@ static void store_batch(const bellman *b, batch *rows) {
 
 ALWAYS_INLINE void screen_state(const pass *job, const problem *p, uint32_t state,
                                 uint32_t incumbent, double q, batch *rivals) {
-    const double *last_bounds = job->b->last_bounds, rise = job->rise;
-    double *q_bounds = job->b->q_bounds, useful = q - job->caution - 4 * tie_width(p, incumbent, q);
+    const bellman *b = job->b;
+    const double *last_bounds = b->last_bounds;
+    bool afresh = last_bounds == p->reward;
+    double ceiling = job->ceiling, rise = afresh ? job->rise : b->risen[state] + job->rise;
+    double *q_bounds = b->q_bounds, useful = q - job->caution - 4 * tie_width(p, incumbent, q);
+    bool leads = !afresh && b->lead[state] > b->drift;
+    b->risen[state] = leads ? rise : 0;
+    if (leads) {
+        q_bounds[incumbent] = q;
+        return;
+    }
     uint32_t count = rivals->count;
     for (uint32_t pair = p->first_pair[state], end = p->first_pair[state + 1]; pair < end; pair++) {
-        double bound = last_bounds[pair] + (rise + 4 * ROUNDOFF * fabs(last_bounds[pair]));
+        double bound = smaller(last_bounds[pair] + rise, p->reward[pair] + ceiling);
+        bound += 4 * ROUNDOFF * fabs(bound);
         q_bounds[pair] = bound;
         rivals->pairs[count] = pair;
         count += (bound >= useful) & (pair != incumbent);
@@ -224,9 +235,10 @@ VECTORISED static void sum_shared_rows(void *context, span rows) {
  * (Hastings' test). */
 static void measure_drift(bellman *b, pass *job) {
     const problem *p = b->problem;
-    double size = 0, least = INFINITY, most = -INFINITY;
+    double top = -INFINITY, size = 0, least = INFINITY, most = -INFINITY;
     for (uint32_t state = 0; state < p->n_states + p->ends; state++) {
         double value = b->values[state], moved = value - b->previous[state];
+        top = larger(top, value);
         size = larger(size, fabs(value));
         least = smaller(least, moved);
         most = larger(most, moved);
@@ -234,6 +246,7 @@ static void measure_drift(bellman *b, pass *job) {
     }
     job->caution = 16 * expectation_error(p) * (size + larger(most, -least) + b->drift);
     job->rise = p->gamma * most + job->caution;
+    job->ceiling = p->gamma * top + job->caution;
     b->drift += p->gamma * (most - least) + job->caution;
 }
 
@@ -273,7 +286,7 @@ void bellman_backup(bellman *b) {
     pass job; /* not zeroed: most of `parts` is never used */
     job.b = b;
     job.source = prepare_rows(b);
-    job.rise = job.caution = 0;
+    job.rise = job.ceiling = job.caution = 0;
     if (b->previous)
         measure_drift(b, &job);
     uint32_t spans = parallel_states(b->problem, back_up_states, &job);
@@ -302,10 +315,12 @@ bool bellman_open(bellman *b, const problem *p, const double *initial, double si
     if (!b->may_share_rows && p->n_entries >= LEAST_ENTRIES_TO_SCREEN &&
         p->n_entries / LONG_ROW >= p->n_pairs && p->n_pairs >= 2 * n)
         b->q_bounds = scratch_new(&b->owned, double, p->n_pairs);
-    else if (p->n_entries / LEAST_WORK_A_LEAD >= n && p->n_pairs > n)
+    if (b->q_bounds)
+        b->risen = scratch_new(&b->owned, double, n);
+    if (b->q_bounds || (p->n_entries / LEAST_WORK_A_LEAD >= n && p->n_pairs > n)) {
         b->lead = scratch_zero(&b->owned, double, n);
-    if (b->q_bounds || b->lead)
         b->previous = scratch_zero(&b->owned, double, n + 1);
+    }
     if (b->owned.failed)
         return false;
     b->improved[n] = 0;

@@ -34,6 +34,7 @@ typedef struct bellman {
     double *lead;     /* one a state: its choice stays best until `drift` reaches this */
     double drift;     /* the most that any two Q-values of a state can have moved apart so far */
     double *q_bounds; /* one a pair, or NULL: its Q-value, or a number between that and the best */
+    double *risen;    /* one a state: to be added to its bounds, which rest while it has a lead */
     const double *last_bounds; /* those of `previous`: the rewards, if that is all zeros */
     scratch owned;
 } bellman;
