@@ -69,10 +69,24 @@ static uint32_t slot_of(const coder *codes, uint32_t code) {
     return code & OTHER_CODE ? codes->small_end + (code & ~OTHER_CODE) : code;
 }
 
+/* Blanks around a name are stray if it also comes without them. Otherwise they may be part of it,
+ * as on a game board. */
+static label without_stray_blanks(const resolution *work, label item) {
+    span text = item.name ? span_trim((span){item.name, item.length}) : (span){0};
+    if (!item.name || text.length == item.length)
+        return item;
+    label bare = label_of_text(text);
+    const labels *others = work->codes->others;
+    bool is_small = !bare.name && bare.integer >= 0 && bare.integer < work->codes->small_end;
+    return is_small || labels_find(others, labels_count(others), bare) != LABEL_MISSING ? bare
+                                                                                        : item;
+}
+
 static label label_at(const resolution *work, uint32_t position) {
     uint32_t slot = work->in_use[position], small_end = work->codes->small_end;
-    return slot < small_end ? label_of_integer(slot)
-                            : labels_at(work->codes->others, slot - small_end);
+    return slot < small_end
+               ? label_of_integer(slot)
+               : without_stray_blanks(work, labels_at(work->codes->others, slot - small_end));
 }
 
 static void list_slots_in_use(resolution *work, code_column column, size_t slots) {

@@ -48,6 +48,10 @@ static span move_whole_part(plain_number *plain, span text, char mark) {
 static bool read_decorated(span text, char mark, double *number) {
     plain_number plain = {.length = 0};
     size_t minus = prefix_among(text, (const char *[]){"-", "\u2212", NULL});
+    if (text.length > 2 && text.data[0] == '(' && text.data[text.length - 1] == ')') {
+        text.length--; /* as accountants write a loss */
+        minus = 1;
+    }
     move(&plain, span_of("-"), minus > 0);
     text = move_whole_part(&plain, span_after(text, minus ? minus : *text.data == '+'), mark);
     bool is_percentage = text.length && text.data[text.length - 1] == '%';

@@ -1,4 +1,4 @@
-/* Numbers as spreadsheets show them: 0,8 or 0.8, 1.234,5 or 1,234.5, 80%. */
+/* Numbers as spreadsheets show them: 0,8 or 0.8, 1.234,5 or 1,234.5, 80%, (3). */
 #ifndef FORMATS_CSV_NUMBERS_H
 #define FORMATS_CSV_NUMBERS_H
 

@@ -111,7 +111,10 @@ static bool start(json_reader *json, buffer *bytes, token *root) {
     span value = span_trim(json->text);
     if (!span_starts_with(value, "{") && !span_starts_with(value, "["))
         return text_check_utf8(json->text, job->error) &&
-               malformed(json, value.data, "a request is a JSON object, which starts with {");
+               malformed(json, value.data,
+                         span_starts_with(value, "/") || span_starts_with(value, "#")
+                             ? describe_syntax(json->text, value.data)
+                             : "a request is a JSON object, which starts with {");
     json->text.length = value.data + value.length - bytes->data;
     if (!mem_reserve(PARSER_BYTES * value.length))
         return fail_memory(job->error);

@@ -6,7 +6,9 @@
 #include "model/build.h"
 #include "model/row.h"
 #include "model/sort.h"
+#include "model/spelling.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -159,11 +161,53 @@ static void report_reward(build *work, uint32_t row, uint32_t outcome, double re
                     reward, LIMIT_VALUE);
 }
 
+static double sum_of(const model_draft *draft, uint32_t row) {
+    exact_sum total = {0};
+    add_up(view_of(draft, row), draft->n_states, &total);
+    return exact_value(total);
+}
+
+static bool look_alike(const labels *set, uint32_t a, uint32_t b) {
+    label first = labels_at(set, a), second = labels_at(set, b);
+    if (!first.name || !second.name)
+        return false;
+    spelling search = spelling_start(first.name, first.length);
+    return spelling_is_nearer(&search, second.name, second.length);
+}
+
+/* A misspelt label splits a pair in two. Returns the row that completes this one, or `n_rows`. */
+static uint32_t find_other_half(const model_draft *draft, uint32_t row, double sum) {
+    uint32_t state = draft->state[row], action = draft->action[row], other = 0;
+    for (; other < draft->n_rows; other++) {
+        bool same_state = draft->state[other] == state;
+        if (same_state != (draft->action[other] == action) &&
+            sums_to_one(sum + sum_of(draft, other)) &&
+            (same_state ? look_alike(draft->action_labels, action, draft->action[other])
+                        : look_alike(draft->state_labels, state, draft->state[other])))
+            break;
+    }
+    return other;
+}
+
+static void report_sum(build *work, uint32_t row, double sum) {
+    const model_draft *draft = work->draft;
+    char advice[2 * sizeof(label_text) + 64] = "";
+    uint32_t other =
+        sum > LIMIT_PROBABILITY_SUM_ERROR ? find_other_half(draft, row, sum) : draft->n_rows;
+    if (sum == 0)
+        snprintf(advice, sizeof advice, "; leave an unavailable action out, or give null");
+    else if (other < draft->n_rows)
+        snprintf(advice, sizeof advice, "; the rest is under state %s, action %s: is one misspelt?",
+                 draft_state_text(draft, draft->state[other]).text,
+                 label_to_text(labels_at(draft->action_labels, draft->action[other])).text);
+    build_fault(work, DRAFT_DISTRIBUTION, row, draft->first[row],
+                "probabilities sum to %.9g, not 1%s", sum, advice);
+}
+
 static void report_row(build *work, uint32_t index) {
     const model_draft *draft = work->draft;
     row_view row = view_of(draft, index);
-    exact_sum total = {0};
-    add_up(row, draft->n_states, &total);
+    double sum = sum_of(draft, index);
     draft_field field = DRAFT_NOWHERE;
     uint32_t first = draft->first[index], at = find_faulty_outcome(draft, row, &field);
     if (field == DRAFT_PROBABILITY && isnan(row.probability[at]))
@@ -177,10 +221,8 @@ static void report_row(build *work, uint32_t index) {
                     row.next[at] & ~OUTCOME_DONE, draft->n_states - 1);
     else if (field == DRAFT_REWARD && row.reward)
         report_reward(work, index, first + at, row.reward[at]);
-    else if (!sums_to_one(exact_value(total)))
-        build_fault(work, DRAFT_DISTRIBUTION, index, first, "probabilities sum to %.9g, not 1%s",
-                    exact_value(total),
-                    total.high == 0 ? "; leave an unavailable action out, or give null" : "");
+    else if (!sums_to_one(sum))
+        report_sum(work, index, sum);
     else
         report_reward(work, index, first, draft->row_reward[index]);
 }
