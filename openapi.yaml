@@ -763,7 +763,7 @@ components:
                 description: "`[state, action, next, probability, reward, done]`; the last two may be left out."
                 minItems: 4
                 maxItems: 6
-                items: {type: [number, string, boolean]}
+                items: {type: [number, string, boolean, "null"]}
 
     DenseForm:
       title: Dense
@@ -777,12 +777,12 @@ components:
           description: "`[state][action][next]`, with `null` for an action that is not available."
           type: array
           items:
-            type: array
+            type: [array, "null"]
             items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
         Q: *dense
         rewards: {$ref: "#/components/schemas/RewardTable"}
         costs: {$ref: "#/components/schemas/RewardTable"}
-        possible_actions:
+        possible_actions: &possible
           description: The actions of each state.
           anyOf:
             - {type: array, items: {$ref: "#/components/schemas/Labels"}}
@@ -802,7 +802,7 @@ components:
     GymState:
       anyOf:
         - {type: object, additionalProperties: {$ref: "#/components/schemas/GymOutcomes"}}
-        - {type: array, items: {$ref: "#/components/schemas/GymOutcomes"}}
+        - {type: [array, "null"], items: {$ref: "#/components/schemas/GymOutcomes"}}
     GymOutcomes:
       type: [array, "null"]
       items:
@@ -810,7 +810,7 @@ components:
         type: array
         minItems: 3
         maxItems: 4
-        items: {type: [number, string, boolean]}
+        items: {type: [number, string, boolean, "null"]}
 
     PairsForm:
       title: Pairs
@@ -818,7 +818,10 @@ components:
         The form for large models, as in QuantEcon and SciPy: an entry a state-action pair, in any
         order, and the CSR matrix of pairs by next states.
       type: object
-      required: [s_indices, a_indices, indptr, indices, data]
+      required: [s_indices, a_indices]
+      anyOf:
+        - required: [indptr, indices, data]
+        - required: [Q]
       properties:
         s_indices: &indices {type: array, items: {type: integer, minimum: 0}}
         a_indices: *indices
@@ -827,6 +830,10 @@ components:
         indptr: *indices
         indices: *indices
         data: {type: array, items: {$ref: "#/components/schemas/Probability"}}
+        Q:
+          description: The same matrix in full, in place of `indptr`, `indices` and `data`.
+          type: array
+          items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
 
     ToolboxForm:
       title: Toolbox
@@ -841,6 +848,7 @@ components:
             items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
         rewards: {$ref: "#/components/schemas/RewardTable"}
         costs: {$ref: "#/components/schemas/RewardTable"}
+        possible_actions: *possible
         layout:
           description: The axes of `P`. It is needed unless only one order fits the shape.
           enum: [action-state-next, state-action-next, state-next-action]
@@ -962,17 +970,17 @@ components:
 
     RewardTable:
       description: |
-        One a state, one a state and action, or one an outcome. A reward of `"-Infinity"` (a cost of
+        `[state]`, `[state][action]`, or shaped as the probabilities; for pairs, one a pair.
+        A reward of `"-Infinity"` (a cost of
         `"Infinity"`) makes an action unavailable.
-      anyOf:
-        - {type: array, items: {type: [number, string, array, "null"]}}
-        - {type: object}
+      type: array
+      items: {type: [number, string, array, "null"]}
     ValuesByState:
       anyOf:
         - $ref: "#/components/schemas/Values"
         - {type: object, additionalProperties: {$ref: "#/components/schemas/Value"}}
     Probability: {type: number, minimum: 0}
-    Done: {description: "Ends the episode: its reward counts, the next state's value does not.", type: boolean}
+    Done: {description: "Ends the episode: its reward counts, the next state's value does not.", enum: [true, false, 0, 1, null]}
 
     # ---- Shared
 
@@ -1026,7 +1034,10 @@ components:
           description: Under a finite horizon, `[stage][state]`.
           type: array
           items: {$ref: "#/components/schemas/Policy"}
-        values_by_stage: {type: array, items: {$ref: "#/components/schemas/Values"}}
+        values_by_stage:
+          description: "`[stage][state]`, ending with the final values."
+          type: array
+          items: {$ref: "#/components/schemas/Values"}
         q_values:
           description: "`[state][action]`, with `null` for an action that is not available."
           type: array
@@ -1074,16 +1085,18 @@ components:
 
     CsvAnswer:
       type: string
-      description: "With `Accept: text/csv`: a table of state, value and action."
+      description: "With `Accept: text/csv`: a table of state, value and action, and of gain or regret where there is one."
 
     ModelSummary:
       type: object
       required: [form, n_states, n_actions, n_transitions]
       properties:
-        form: {type: string}
+        form: {enum: [rows, dense, gym, pairs, toolbox, grid]}
         n_states: {type: integer}
         n_actions: {type: integer}
-        n_transitions: {type: integer}
+        n_pairs: {type: integer, description: The available actions of all states together.}
+        n_transitions: {type: integer, description: The outcomes that can happen.}
+        timing: {$ref: "#/components/schemas/Timing"}
         pairs:
           description: With `list_up_to`, the model as it was read, in one shape for every form.
           type: array

@@ -26,8 +26,8 @@ static inline void alarm_wait(pthread_cond_t *condition, pthread_mutex_t *lock, 
 }
 
 static inline void alarm_sleep(double seconds) {
-    struct timespec span = alarm_timespec(seconds);
-    nanosleep(&span, NULL);
+    struct timespec length = alarm_timespec(seconds);
+    nanosleep(&length, NULL);
 }
 
 #endif

@@ -147,8 +147,17 @@ static bool read_state(csv_reader *reader, csv_field field, uint32_t *code) {
     return ok;
 }
 
+static bool read_with_either_mark(span text, double *number) {
+    return csv_number(text, '.', number) || csv_number(text, ',', number);
+}
+
 static bool read_done(csv_reader *reader, span text, bool *done) {
-    int truth = means_blank(text) ? 0 : truth_of(text);
+    double number;
+    int truth = truth_of(text);
+    if (truth < 0 && read_with_either_mark(text, &number))
+        truth = number == 0 ? 0 : number == 1 ? 1 : -1;
+    if (truth < 0 && means_blank(text))
+        truth = 0;
     *done = truth == 1;
     return truth >= 0 || fail(reader->error, MDPD_INVALID, "done must be true or false, not %s",
                               span_quoted(text).text);
@@ -160,7 +169,7 @@ static void note_extra(csv_reader *reader, span text, uint32_t index) {
     if ((extra->kinds & CELL_OTHER) || (reader->present & both) == both || means_blank(text))
         return;
     double number = 0;
-    bool is_number = csv_number(text, '.', &number) || csv_number(text, ',', &number);
+    bool is_number = read_with_either_mark(text, &number);
     extra->kinds |= cell_kind_of(text, is_number, number);
 }
 

@@ -33,7 +33,7 @@ static bool slice_member(document *request, const request_key *key, span value, 
     json_gap *taken = &gaps->list[gaps->count];
     *taken = (json_gap){.text = {value.data + 1, 0}};
     bool ok = true;
-    if (kind == LISTING_NONE && *value.data == '[' && !request->tables[key->table].rank) {
+    if (kind == LISTING_NONE && *value.data == '[') {
         ok = json_slice_table(value, document_table(request, key), &request->job, taken);
     } else if (kind && (*value.data == '[' || kind == LISTING_GYM)) {
         document_start_listing(request, kind, gaps->whole.length);
@@ -48,7 +48,8 @@ static bool read_ahead(document *request, json_gaps *gaps) {
     uint64_t tried = 0;
     request_key key;
     for (char before = '{'; *text.data == before; before = ',') {
-        if (!find_member(request, span_after(text, 1), &key, &value) || (tried & key.bit))
+        if (!find_member(request, span_after(text, 1), &key, &value) ||
+            key_as_given(tried, key.meaning))
             break;
         tried |= key.bit;
         int count = gaps->count;

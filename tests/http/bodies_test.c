@@ -102,8 +102,8 @@ Test(bodies, small_requests_stay_within_the_memory_budget) {
     service *mdpd = start_service(.args = LIST("--memory", "64000000"));
     span bytes = zeros(8 << 20), swelling = npy_body("|u1", "(8388608,)", bytes.data, bytes.length);
     assert_problem(post(mdpd, npz_with(swelling, true)), 413, "--memory");
-    const npz_entry labels[] = {{"states.npy", swelling}, {0}};
-    assert_problem(post(mdpd, npz_body(labels, true)), 413, "--memory");
+    const npz_entry named[] = {{"states.npy", swelling}, {0}};
+    assert_problem(post(mdpd, npz_body(named, true)), 413, "--memory");
     char *cells = memset((char *)zeros(1000001).data, 'F', 1000000);
     assert_problem(post(mdpd, span_of(scratch_format("{\"grid\":{\"map\":[\"%s\"]}}", cells))), 413,
                    "--memory");
