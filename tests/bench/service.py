@@ -8,12 +8,13 @@ import sys
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 from urllib.parse import urlencode
 
 import numpy as np
 import orjson
 
-from families.core import garnet
+from families.core import FAMILIES, garnet
 from families.criteria import slippery_moves
 from families.model import Model
 from harness import (
@@ -26,6 +27,7 @@ from harness import (
     running,
     serve,
     show_bytes,
+    show_ratio,
     show_seconds,
     wanted,
 )
@@ -34,6 +36,7 @@ from race.reference import find_reference
 from race.tuning import load_winners
 
 TOOLS = Path(__file__).with_name("tools")
+COLUMNS = ("Model", "Body", "mdpd", "Python", "Ratio", "mdpd's peak memory", "Python's")
 LARGE_BAR = 5
 JSON_MEMORY_BAR = 4  # times the body
 RATE_BAR = 10
@@ -68,28 +71,32 @@ def time_request(
     return reply.seconds, peak
 
 
-def large_request(name: str) -> list[str]:
-    if name == "json":
-        model, kind = garnet(0.21), JSON
+def race(table: Table, family: str, model: Model, kind: str) -> tuple[float, float]:
+    """Adds a row. Returns the ratio of the times, and mdpd's peak memory over the body's size."""
+    if kind == JSON:
         body = orjson.dumps(model.request(), option=orjson.OPT_SERIALIZE_NUMPY)
     else:
-        model, kind = garnet(), NPZ
         body = npz_bytes(**model.request())
-    best = urlencode(load_winners()["garnet"]["QuantEcon"])
+    best = urlencode(load_winners()[family]["QuantEcon"])
     ours, our_peak = time_request(serve(), "/solve", body, kind, model)
     theirs, their_peak = time_request(python_service(), f"/solve?{best}", body, kind, model)
-    memory = f"{our_peak / len(body):.1f}x the body"
-    if name == "json":
-        verdict = "met" if our_peak < JSON_MEMORY_BAR * len(body) else "MISSED"
-        memory += f" (bar {JSON_MEMORY_BAR}x: {verdict})"
-    return [
-        f"{name}, {show_bytes(len(body))}",
-        show_seconds(ours),
-        show_seconds(theirs),
-        with_bar(theirs / ours, LARGE_BAR),
-        f"{show_bytes(our_peak)}, {memory}",
-        show_bytes(their_peak),
-    ]
+    times = show_seconds(ours), show_seconds(theirs), show_ratio(theirs / ours)
+    table.add(family, show_bytes(len(body)), *times, show_bytes(our_peak), show_bytes(their_peak))
+    return theirs / ours, our_peak / len(body)
+
+
+def large_json() -> None:
+    ratio, memory = race(Table("One large request as JSON", *COLUMNS), "garnet", garnet(0.21), JSON)
+    verdict = "met" if memory < JSON_MEMORY_BAR else "MISSED"
+    print(f"\n- Whole request: {with_bar(ratio, LARGE_BAR)}.")
+    print(f"- Peak memory: {memory:.1f}x the body (bar {JSON_MEMORY_BAR}x: {verdict}).")
+
+
+def large_npz() -> None:
+    table = Table("One large request as npz", *COLUMNS)
+    ratios = [race(table, family.__name__, family(), NPZ)[0] for family in FAMILIES]
+    mean = with_bar(geometric_mean(ratios), LARGE_BAR)
+    print(f"\n- Whole request: geometric mean {mean}, least {show_ratio(min(ratios))}.")
 
 
 # ---- Many small requests
@@ -156,10 +163,9 @@ def small_requests() -> None:
 
 
 def run() -> None:
-    if names := [name for name in ("json", "npz") if wanted(name)]:
-        columns = ("Body", "mdpd", "Python", "Ratio", "mdpd's peak memory", "Python's")
-        table = Table("One large request", *columns)
-        for name in names:
-            table.add(*large_request(name))
+    if wanted("json"):
+        large_json()
+    if wanted("npz"):
+        large_npz()
     if wanted("frozenlake"):
         small_requests()

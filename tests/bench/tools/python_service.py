@@ -22,12 +22,15 @@ Message = dict[str, Any]
 gc.freeze()  # so that collections skip the libraries' objects
 
 
-def from_pairs(request: Mapping[str, Any]) -> DiscreteDP:
+def from_pairs(request: Mapping[str, Any], form: str | None) -> DiscreteDP:
     state, action, indptr, indices = (
         np.asarray(request[key], np.int32)
         for key in ("s_indices", "a_indices", "indptr", "indices")
     )
     data, reward = (np.asarray(request[key], float) for key in ("data", "rewards"))
+    if form == "product":  # every pair and next state is there, so no copy is needed
+        n = int(state[-1]) + 1
+        return DiscreteDP(reward.reshape(n, -1), data.reshape(n, -1, n), float(request["gamma"]))
     matrix = sp.csr_matrix((data, indices, indptr), (state.size, state.max() + 1))
     return DiscreteDP(reward, matrix, float(request["gamma"]), state, action)
 
@@ -50,7 +53,9 @@ def from_gym_table(request: Mapping[str, Any]) -> DiscreteDP:
 
 def answer(body: bytes, setting: Mapping[str, str]) -> bytes:
     request = np.load(io.BytesIO(body)) if body.startswith(b"PK") else orjson.loads(body)
-    problem = from_gym_table(request) if "P" in request else from_pairs(request)
+    problem = (
+        from_gym_table(request) if "P" in request else from_pairs(request, setting.get("form"))
+    )
     start = np.zeros(problem.num_states) if setting.get("start") == "zeros" else None
     epsilon, k = 1e-6 * float(setting.get("slack", 2)), int(setting.get("k", 20))
     result = problem.solve(setting["method"], start, epsilon, max_iter=10**9, k=k)
