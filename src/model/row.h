@@ -1,4 +1,4 @@
-/* The arithmetic of one row, within MODEL_RELATIVE_ERROR. Private to this folder. */
+/* The arithmetic of one row, within MODEL_RELATIVE_ERROR. */
 #ifndef MODEL_ROW_H
 #define MODEL_ROW_H
 

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The last rounding is kept for mixing the rows of a random policy. */
+#define BUILDER_ERROR (MODEL_RELATIVE_ERROR - 0x1p-53)
+
 static mdpd_model *build(const mdpd_outcome *outcomes, size_t count, mdpd_error *error) {
     mdpd_builder *builder = mdpd_builder_new();
     for (size_t i = 0; i < count; i++)
@@ -87,11 +90,10 @@ static void check_against_long_double(const mdpd_outcome *outcomes, size_t count
     mdpd_error error;
     mdpd_model *model = mdpd_builder_finish(builder, &error);
     cr_assert(model, "%s", error.detail);
-    cr_assert_leq(fabsl(model->reward[0] * sum / reward - 1), MODEL_RELATIVE_ERROR);
+    cr_assert_leq(fabsl(model->reward[0] * sum / reward - 1), BUILDER_ERROR);
     for (uint32_t i = 0; i < model->n_entries; i++) {
         cr_assert(i == 0 || model->next[i - 1] < model->next[i]);
-        cr_assert_leq(fabsl(model->probability[i] * sum / to[model->next[i]] - 1),
-                      MODEL_RELATIVE_ERROR);
+        cr_assert_leq(fabsl(model->probability[i] * sum / to[model->next[i]] - 1), BUILDER_ERROR);
     }
     mdpd_model_free(model);
 }
