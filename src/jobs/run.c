@@ -144,7 +144,7 @@ static void enlist(run *attempt) {
     jobs *runner = attempt->runner;
     pthread_mutex_init(&attempt->lock, NULL);
     pthread_mutex_lock(&runner->lock);
-    attempt->visited_at = attempt->renewed_at = clock_seconds();
+    attempt->began_at = attempt->visited_at = attempt->renewed_at = clock_seconds();
     LIST_INSERT_HEAD(&runner->runs, attempt, link);
     runner->n_runs++;
     if (runner->keeper_dozing)

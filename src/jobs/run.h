@@ -33,7 +33,7 @@ typedef struct run {
 
     /* Under the runner's lock. */
     bool unsettled;
-    double visited_at, renewed_at;
+    double began_at, visited_at, renewed_at;
     LIST_ENTRY(run) link;
 } run;
 

@@ -7,7 +7,10 @@
 #include <math.h>
 #include <string.h>
 
+/* Progress is most of what a running job asks of the database, so it slows as the job ages. */
 #define PROGRESS_SECONDS 0.1
+#define PROGRESS_SHARE_OF_AGE 0.02
+#define SLOWEST_PROGRESS_SECONDS 1.0
 #define PATROL_SECONDS 0.5
 #define RENEWALS_IN_A_LEASE 5
 /* The janitor rests this many times as long as its sweep took. */
@@ -16,7 +19,11 @@
 /* Enters and leaves with the lock held. The run may be freed meanwhile, so it works on copies. */
 static void visit(jobs *runner, run *attempt, double now) {
     buffer text = {0};
-    const char *news = run_describe(attempt, true, &text);
+    double pause =
+        fmin((now - attempt->began_at) * PROGRESS_SHARE_OF_AGE, SLOWEST_PROGRESS_SECONDS);
+    bool is_due =
+        now - attempt->renewed_at >= fmin(pause, runner->settings.lease / RENEWALS_IN_A_LEASE);
+    const char *news = is_due ? run_describe(attempt, true, &text) : NULL;
     attempt->visited_at = now;
     if (news || now > attempt->renewed_at + runner->settings.lease / RENEWALS_IN_A_LEASE) {
         job_claim claim = attempt->claim;

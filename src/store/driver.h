@@ -39,7 +39,8 @@ typedef struct db_query {
 } db_query;
 
 /* Each driver has its own. A place is where the database is, and is shared by its connections; a
- * connection is used by one thread at a time. */
+ * connection is used by one thread at a time, and lies outside the memory budget, since leases must
+ * be renewed even when that is spent. */
 typedef void db_place, db_connection;
 
 typedef struct db_driver {

@@ -10,6 +10,7 @@
 #include <libpq-fe.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The object ids of the built-in types never change. */
@@ -37,7 +38,7 @@ static db_place *locate(const char *url, mdpd_error *error) {
 static void disconnect(db_connection *handle) {
     connection *link = handle;
     PQfinish(link->server);
-    mem_free(link);
+    free(link);
 }
 
 static bool is_lost(db_connection *handle) {
@@ -65,7 +66,7 @@ static db_connection *connect(db_place *url, mdpd_error *error) {
         "dbname", NULL};
     // clang-format on
     const char *values[] = {"3", "10", "2", "3", "SQL_ASCII", "mdpd", "read-write", url, NULL};
-    connection *link = mem_new_zero(connection, 1);
+    connection *link = calloc(1, sizeof *link);
     if (!link)
         return (void)fail_memory(error), NULL;
     link->server = PQconnectdbParams(names, values, 1);

@@ -39,8 +39,7 @@ static size_t drop_some_jobs(session *s, int64_t cutoff) {
 static void drop_expired_jobs(session *s) {
     const store_settings *settings = &s->db->settings;
     int64_t cutoff = 0;
-    session_read(s, SQL_OLDEST_TO_KEEP, read_cutoff, &cutoff,
-                 MILLISECONDS(MIN(settings->keep_for, INT32_MAX)),
+    session_read(s, SQL_OLDEST_TO_KEEP, read_cutoff, &cutoff, MILLISECONDS(settings->keep_for),
                  INTEGER(MIN(settings->keep_bytes, INT64_MAX)), INTEGER(BYTES_OF_A_RECORD));
     if (!session_run(s, SQL_ANY_EXPIRED, INTEGER(cutoff)))
         return;

@@ -13,6 +13,7 @@
 #include <sqlite3.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -103,7 +104,7 @@ static void disconnect(db_connection *handle) {
     if (link->database && !link->home->schema_is_ours)
         sqlite3_db_config(link->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(link->database);
-    mem_free(link);
+    free(link);
 }
 
 static void now_function(sqlite3_context *call, int n_arguments, sqlite3_value **arguments) {
@@ -133,7 +134,7 @@ static db_connection *connect(db_place *place, mdpd_error *error) {
     pthread_mutex_unlock(&home->lock);
     if (!locked)
         return NULL;
-    connection *link = mem_new_zero(connection, 1);
+    connection *link = calloc(1, sizeof *link);
     if (!link)
         return (void)fail_memory(error), NULL;
     link->home = home;
