@@ -207,14 +207,14 @@ paths:
       operationId: submitJob
       summary: Queue an operation as a job
       description: |
-        Takes what `/solve` takes, or with `operation` what that operation takes. The model is read
-        when the job runs, so an invalid one makes a `failed` job. `Accept: text/csv` here makes the
-        job's result a table.
+        Takes what `/solve` takes, or with `operation` what that operation takes. A fault in the query,
+        or in a model of up to 1 MiB, is refused at once. Any other is found when the job runs, and
+        makes it `failed`.
       parameters:
         - name: Idempotency-Key
           in: header
           description: Sending the same request again under the same key gives the same job. Another request under it gets 409.
-          schema: {type: string, minLength: 1, maxLength: 255}
+          schema: {type: string, minLength: 1, maxLength: 255, pattern: "^[!-~]([ -~]*[!-~])?$"}
         - name: operation
           in: query
           schema: {$ref: "#/components/schemas/Operation"}
@@ -306,7 +306,9 @@ paths:
       tags: [Jobs]
       operationId: getJobResult
       summary: A job's answer
-      description: 409 until there is one. A failed job gives the refusal that its operation would have given, with that status.
+      description: |
+        409 until there is one. A failed job gives the refusal that its operation would have given,
+        with that status. `Accept: text/csv` and `Accept-Encoding: gzip` work as on `/solve`.
       responses:
         "200":
           description: What its operation answers.
@@ -342,8 +344,9 @@ paths:
       operationId: watchJob
       summary: Follow a job as server-sent events
       description: |
-        Up to ten `progress` events a second, whose data is a `Progress`; a comment every five
-        seconds; then one `end`, whose data is the `Job`, or `{"id": ..., "state": "deleted"}`.
+        Up to ten `progress` events a second, slowing to one, whose data is a `Progress`; a comment
+        every five seconds; then one `end`, whose data is the `Job`, or
+        `{"id": ..., "state": "deleted"}`.
         A finished job replays its last `progress` and its `end`. A stream that closes without an
         `end` should be opened again, as `EventSource` does.
       parameters:

@@ -102,7 +102,10 @@ TEST_ON_BOTH(a_model_is_deleted_while_it_is_in_use) {
 
 TEST_ON_BOTH(a_job_too_large_for_the_memory_fails_rather_than_waits) {
     service *mdpd = start_on(place, .args = LIST("--memory", "48M"));
-    const char *id = submit(mdpd, ring_request(1000, "\"horizon\":20000"));
-    assert_problem(await_result(mdpd, id), 413, "--memory");
+    for (const char *const *request =
+             LIST(ring_request(1000, "\"horizon\":7500"), ring_request(1000, "\"horizon\":20000"),
+                  ring_request(300000, "\"gamma\":0.3,\"include\":[\"q_values\"]"));
+         *request; request++)
+        assert_problem(await_result(mdpd, submit(mdpd, *request)), 413, "--memory");
     service_stop(mdpd);
 }
