@@ -27,9 +27,9 @@ typedef struct trial {
     const char *ids[MOST_JOBS], *results[MOST_JOBS];
 } trial;
 
-/* From microseconds to tens of milliseconds, so that faults find jobs at every step. */
+/* From microseconds to tenths of a second, so that faults find jobs at every step. */
 static double gamma_of(int job) {
-    return (double[]){0.5, 0.9, 0.99, 0.5, 0.999, 0.9, 0.9997}[job % 7];
+    return job % 20 == 19 ? 0.99997 : (double[]){0.5, 0.9, 0.99, 0.5, 0.999, 0.9, 0.9997}[job % 7];
 }
 
 static const char *request_of(int job) {
@@ -154,11 +154,16 @@ Test(sqlite, fifty_kills_lose_nothing) {
     cr_assert_str_eq(site_sql(run.place, "PRAGMA integrity_check"), "ok");
 }
 
-/* A replica that is at work on a job, if one turns up soon. */
+static bool is_at_work(const service *mdpd) {
+    return service_metric(mdpd, "mdpd_workers_busy") &&
+           (alarm_sleep(0.02), service_metric(mdpd, "mdpd_workers_busy"));
+}
+
+/* A replica that is in the middle of a job, unless the jobs have run out. */
 static int pick_victim(trial *run) {
     int index = (int)(erand48(run->seed) * run->n_servers);
-    for (int i = 0; i < 200 && !service_metric(run->servers[index], "mdpd_workers_busy"); i++)
-        index = (index + 1) % run->n_servers;
+    WAIT_UNTIL(is_at_work(run->servers[index = (index + 1) % run->n_servers]) ||
+               run->accepted == run->wanted);
     return index;
 }
 
@@ -198,9 +203,9 @@ static void try_three_replicas(int jobs, int faults, double lease) {
     begin(&run);
     for (int fault = 0; fault < faults; fault++) {
         WAIT_UNTIL(run.accepted > (fault + 0.5) * jobs / (faults + 2));
-        printf("fault %d at job %d\n", fault, run.accepted);
         strike(&run, fault, lease);
     }
+    printf("%d faults, the last by job %d\n", faults, run.accepted);
     audit(&run);
     stop_postgres(run.place, SIGQUIT);
 }
