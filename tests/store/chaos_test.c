@@ -21,15 +21,16 @@ typedef struct trial {
     int n_servers;
     service *_Atomic servers[MOST_SERVERS]; /* NULL while it is dead */
 
-    double pace; /* seconds between jobs */
-    atomic_int wanted, accepted;
+    double pace;    /* seconds between jobs */
+    int most_ahead; /* of the results, so that a slow machine is not buried */
+    atomic_int wanted, accepted, read;
     pthread_t submitter, reader;
     const char *ids[MOST_JOBS], *results[MOST_JOBS];
 } trial;
 
-/* From microseconds to tenths of a second, so that faults find jobs at every step. */
+/* From microseconds to a tenth of a second, so that faults find jobs at every step. */
 static double gamma_of(int job) {
-    return job % 20 == 19 ? 0.99997 : (double[]){0.5, 0.9, 0.99, 0.5, 0.999, 0.9, 0.9997}[job % 7];
+    return (double[]){0.5, 0.9, 0.99, 0.5, 0.999, 0.9, 0.5, 0.99, 0.5, 0.9, 0.9999}[job % 11];
 }
 
 static const char *request_of(int job) {
@@ -52,6 +53,7 @@ static response insist(trial *run, int turn, request_setup request, long status)
 static void *submit_jobs(void *context) {
     trial *run = context;
     for (int job = 0; job < run->wanted; job++) {
+        WAIT_UNTIL(job < run->read + run->most_ahead || job >= run->wanted);
         const char *const *key = LIST(scratch_format("Idempotency-Key: %d", job));
         response reply = insist(
             run, job, (request_setup){"/jobs", .body = request_of(job), .headers = key}, 202);
@@ -72,7 +74,7 @@ static void *read_results(void *context) {
     for (int job = 0; job < run->wanted;) {
         if (job < run->accepted) {
             run->results[job] = result_of(run, job, job + 1).body;
-            job++;
+            run->read = ++job;
         } else {
             alarm_sleep(0.01);
         }
@@ -136,20 +138,19 @@ static void kill_while_starting(trial *run) {
 }
 
 Test(sqlite, fifty_kills_lose_nothing) {
-    static trial run = {.seed = {1, 2, 3}, .n_servers = 1, .pace = 0.004, .wanted = MOST_JOBS};
+    static trial run = {
+        .seed = {1, 2, 3}, .n_servers = 1, .pace = 0.002, .most_ahead = 15, .wanted = MOST_JOBS};
     run.place = sqlite_site();
     begin(&run);
     for (int kills = 0; kills < 50; kills++) {
-        int accepted = run.accepted;
-        WAIT_UNTIL(run.accepted > accepted);
-        sleep_up_to(&run, 0.1);
         spare_the_unlucky(&run);
+        sleep_up_to(&run, 0.1);
         kill_server(&run, 0);
         if (kills % 5 == 0)
             kill_while_starting(&run);
         start_server(&run, 0);
     }
-    run.wanted = run.accepted;
+    run.wanted = run.accepted + 10;
     audit(&run);
     cr_assert_str_eq(site_sql(run.place, "PRAGMA integrity_check"), "ok");
 }
@@ -194,7 +195,7 @@ static void strike(trial *run, int fault, double lease) {
 
 /* The faults, in turn a kill, a pause and a restart of the database, are spread over the jobs. */
 static void try_three_replicas(int jobs, int faults, double lease) {
-    static trial run = {.seed = {4, 5, 6}, .n_servers = 3};
+    static trial run = {.seed = {4, 5, 6}, .n_servers = 3, .most_ahead = 200};
     run.place = private_postgres_site();
     run.flags = LIST("--lease", scratch_format("%gs", lease));
     run.wanted = jobs;
