@@ -159,6 +159,10 @@ bool cursor_next(cursor *json, token *item) {
            json->take(field.value(), item);
 }
 
+void cursor_leave(cursor *json) {
+    json->depth--;
+}
+
 size_t cursor_atoms(cursor *json, span *atoms, size_t most) {
     level &at = json->levels[json->depth - 1];
     size_t count = 0;

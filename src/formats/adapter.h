@@ -49,6 +49,9 @@ void cursor_close(cursor *json);
  * container's end, which leaves it, or after a fault. */
 bool cursor_next(cursor *json, token *item);
 
+/* Leaves an inner container without checking its items. */
+void cursor_leave(cursor *json);
+
 /* In an array, takes up to `most` atoms, each with the white space after it. It stops before any
  * other item, and before true or false. */
 size_t cursor_atoms(cursor *json, span *atoms, size_t most);

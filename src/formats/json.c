@@ -190,6 +190,11 @@ bool json_next(json_reader *json, token *item) {
     return true;
 }
 
+void json_leave(json_reader *json) {
+    cursor_leave(json->cursor);
+    json->item = json->steps[--json->depth].parent;
+}
+
 size_t json_atoms(json_reader *json, span *atoms, size_t most) {
     size_t count = cursor_atoms(json->cursor, atoms, most);
     json->steps[json->depth - 1].index += count;

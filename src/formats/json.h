@@ -44,6 +44,8 @@ void json_close(json_reader *json);
 
 /* As cursor_next. A loop on it ends with `return !json->failed`. Read or skip every item. */
 bool json_next(json_reader *json, token *item);
+/* As cursor_leave. */
+void json_leave(json_reader *json);
 /* As cursor_atoms. */
 size_t json_atoms(json_reader *json, span *atoms, size_t most);
 

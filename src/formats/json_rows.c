@@ -1,6 +1,7 @@
 /* Outcomes in JSON, as lists or objects: the rows form, and the leaves of a Gym table. */
 #include "base/memory.h"
 #include "formats/json_body.h"
+#include "formats/json_plain_row.h"
 #include "formats/label_input.h"
 
 #include <math.h>
@@ -93,9 +94,16 @@ static bool read_cell(row_reader *reader, const token *item, column_role role,
     }
 }
 
-static bool read_list(row_reader *reader, mdpd_outcome *outcome) {
+static bool read_list(row_reader *reader, const token *list, mdpd_outcome *outcome) {
     const row_shape *shape = reader->shape;
     json_reader *json = reader->json;
+    span text = span_after(json->text, list->text.data - json->text.data);
+    reader->rows->has_lists = true;
+    if (json_read_plain_row(text, shape->order, shape->most, reader->rows, outcome) >=
+        shape->least) {
+        json_leave(json);
+        return true;
+    }
     int count = 0;
     for (token item; json_next(json, &item); count++) {
         if (count == shape->most)
@@ -104,7 +112,6 @@ static bool read_list(row_reader *reader, mdpd_outcome *outcome) {
         if (!read_cell(reader, &item, shape->order[count], outcome))
             return false;
     }
-    reader->rows->has_lists = true;
     return !json->failed &&
            (count >= shape->least || fail_in(reader->error, json->item,
                                              "this list is too short for %s", shape->description));
@@ -176,7 +183,8 @@ static bool read_outcomes(row_reader *reader, mdpd_outcome pair) {
         mdpd_outcome outcome = pair;
         if (!json_item_is_container(&item))
             return json_refuse(reader->json, &item, reader->shape->description);
-        if (!(item.kind == TOKEN_ARRAY ? read_list : read_object)(reader, &outcome) ||
+        if (!(item.kind == TOKEN_ARRAY ? read_list(reader, &item, &outcome)
+                                       : read_object(reader, &outcome)) ||
             !draft_add(reader->draft, outcome, reader->error))
             return false;
     }

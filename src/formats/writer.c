@@ -62,15 +62,17 @@ void write_close(writer *out, char bracket) {
     write_raw(out, (span){&bracket, 1});
 }
 
-static void write_plain_string(writer *out, span text) {
-    write_open(out, '"');
-    write_raw(out, text);
-    write_close(out, '"');
+static inline void write_quoted(writer *out, span text, span closing) {
+    char *at = start_value(out, 1 + text.length + closing.length);
+    if (!at)
+        return;
+    put(out, at, span_of("\""));
+    put(out, at + 1, text);
+    put(out, at + 1 + text.length, closing);
 }
 
 writer *write_key(writer *out, const char *key) {
-    write_plain_string(out, span_of(key));
-    write_close(out, ':');
+    write_quoted(out, span_of(key), span_of("\":"));
     return out;
 }
 
@@ -109,7 +111,7 @@ static bool needs_escapes(span text) {
 
 static void write_text(writer *out, span text) {
     if (!needs_escapes(text)) {
-        write_plain_string(out, text);
+        write_quoted(out, text, span_of("\""));
         return;
     }
     size_t most = 6 * text.length + 2;

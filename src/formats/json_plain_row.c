@@ -1,0 +1,53 @@
+#include "formats/json_plain_row.h"
+
+#include "formats/json_number.h"
+
+/* Each of these returns the length of its cell, or 0. */
+
+static size_t read_name(const char *at, coder *codes, uint32_t *code) {
+    span name = {at + 1, strcspn(at + 1, "\"\\")};
+    mdpd_error unreported;
+    bool ok = name.data[name.length] == '"' && coder_add_text(codes, name, code, &unreported);
+    return ok ? name.length + 2 : 0;
+}
+
+static inline size_t read_label(const char *at, coder *codes, uint32_t *code) {
+    span digits = {at, 0};
+    while (is_digit(at[digits.length]))
+        digits.length++;
+    if (coder_add_digits(codes, digits, code))
+        return digits.length;
+    return *at == '"' ? read_name(at, codes, code) : 0;
+}
+
+static size_t read_truth(span text, bool *truth) {
+    *truth = span_starts_with(text, "true");
+    return *truth ? strlen("true") : span_starts_with(text, "false") ? strlen("false") : 0;
+}
+
+static size_t read_cell(span text, column_role role, listing *rows, mdpd_outcome *outcome) {
+    if (role == COLUMN_PROBABILITY || role == COLUMN_REWARD)
+        return decimal_scan(text, '.',
+                            role == COLUMN_REWARD ? &outcome->reward : &outcome->probability);
+    if (role == COLUMN_DONE)
+        return read_truth(text, &outcome->done);
+    if (role == COLUMN_ACTION)
+        return read_label(text.data, &rows->actions, &outcome->action);
+    return read_label(text.data, &rows->states,
+                      role == COLUMN_NEXT ? &outcome->next : &outcome->state);
+}
+
+int json_read_plain_row(span text, const column_role *order, int most, listing *rows,
+                        mdpd_outcome *outcome) {
+    const char *at = text.data, *end = at + text.length;
+    for (int count = 0; count < most;) {
+        at = skip_json_space(at + 1);
+        size_t length = read_cell((span){at, end - at}, order[count++], rows, outcome);
+        if (length == 0)
+            break;
+        at = skip_json_space(at + length);
+        if (*at != ',')
+            return *at == ']' ? count : 0;
+    }
+    return 0;
+}
