@@ -52,7 +52,7 @@ static struct MHD_Response *make_problem(exchange *call) {
         text[length++] = '\n';
     } else {
         answer->status = MHD_HTTP_SERVICE_UNAVAILABLE;
-        memcpy(text, no_memory, length = strlen(no_memory));
+        length = (size_t)snprintf(text, sizeof text, "%s", no_memory);
     }
     call->bytes_out = length;
     return MHD_create_response_from_buffer(length, text, MHD_RESPMEM_MUST_COPY);

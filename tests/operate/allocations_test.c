@@ -71,14 +71,14 @@ Test(allocations, of_reading_jobs_models_and_files) {
     response job = send_request(mdpd, "/jobs", .body = TINY_REQUEST);
     const char *result = string_at(job.json, "result_url");
     WAIT_UNTIL(send_request(mdpd, result).status == 200);
-    const char *model =
-        response_header(send_request(mdpd, "/models", .body = TINY_REQUEST), "Location");
+    response stored = send_request(mdpd, "/models", .body = TINY_REQUEST);
+    const char *model = response_header(stored, "Location");
     for (const char *const *path =
              LIST(response_header(job, "Location"), result, "/jobs", model, "/models", "/examples");
          *path; path++)
         fail_each(*path, (request_setup){.path = *path});
     const char *body = scratch_format("{\"model\":\"%s\",\"initial_values\":\"%s\"}",
-                                      strrchr(model, '/') + 1, string_at(job.json, "id"));
+                                      string_at(stored.json, "id"), string_at(job.json, "id"));
     fail_each("a stored model", (request_setup){"/solve", .body = body});
     fail_each("a table",
               (request_setup){"/solve", .body = body, .headers = LIST("Accept: text/csv")});
