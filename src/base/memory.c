@@ -136,14 +136,14 @@ void mem_free(void *block) {
     mem_unreserve(layout.charged);
 }
 
-static void *resize_pages(void *block, size_t bytes) {
+static void *resize_pages(void *block, size_t bytes, bool *refused) {
     header old = ((header *)block)[-1], layout = {whole_pages(bytes + old.lead), old.lead};
     char *start = (char *)block - old.lead;
     if (layout.charged < old.charged) {
         pages_give(start + layout.charged, old.charged - layout.charged);
         mem_unreserve(old.charged - layout.charged);
     } else if (layout.charged > old.charged) {
-        if (!mem_reserve(layout.charged - old.charged))
+        if ((*refused = !mem_reserve(layout.charged - old.charged)))
             return NULL;
         start = pages_grow(start, old.charged, layout.charged);
         if (!start) {
@@ -159,8 +159,10 @@ void *mem_resize(void *block, size_t count, size_t size) {
     if (!block || !byte_count(count, size, &bytes))
         return mem_alloc(count, size);
     header old = ((header *)block)[-1];
-    void *resized = is_paged(old) && bytes >= LARGE_BLOCK ? resize_pages(block, bytes) : NULL;
-    if (resized)
+    bool refused = false; /* a copy would be refused too, and would overstate the need */
+    void *resized =
+        is_paged(old) && bytes >= LARGE_BLOCK ? resize_pages(block, bytes, &refused) : NULL;
+    if (resized || refused)
         return resized;
     resized = mem_alloc(count, size);
     if (resized) {

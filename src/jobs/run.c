@@ -11,8 +11,6 @@
 
 /* A job that found the memory budget in use lets others go first for this long. */
 #define RETRY_SECONDS 1.0
-/* With less of the budget in use than this, waiting would free nothing. */
-#define IDLE_MEMORY_SHARE (1.0 / 32)
 
 static bool should_stop(void *context) {
     run *attempt = context;
@@ -64,28 +62,6 @@ static bool compute(run *attempt, const buffer *envelope) {
         library_run(settings->models, NULL, operation, &request, &attempt->reply, error);
     request_free(&request);
     return answered;
-}
-
-static bool lacked_memory_alone(run *attempt) {
-    mdpd_error no_memory;
-    mem_begin_request(0);
-    mem_explain_failure(&no_memory);
-    return !attempt->answered && strcmp(attempt->error.detail, no_memory.detail) == 0 &&
-           (double)mem_used() < IDLE_MEMORY_SHARE * (double)mem_budget() &&
-           jobs_count(attempt->runner).running == 1;
-}
-
-/* The allocator can only estimate whether a request would fit alone. A job that waited for room on
- * a wrong estimate would be queued for ever, so this finds out. */
-static void compute_or_refuse(run *attempt, const buffer *envelope) {
-    for (int tries = 0; tries < 2; tries++) {
-        attempt->answered = compute(attempt, envelope);
-        if (!lacked_memory_alone(attempt))
-            return;
-    }
-    error_set(&attempt->error, MDPD_TOO_LARGE, "",
-              "this job does not fit in the memory budget even alone: send a smaller model, ask "
-              "for less, or raise --memory");
 }
 
 static bool was_stopped(const run *attempt) {
@@ -202,7 +178,7 @@ void run_next_job(void *context) {
     if (claim(attempt, &envelope)) {
         enlist(attempt);
         pool_offer_backlog(runner->settings.workers);
-        compute_or_refuse(attempt, &envelope);
+        attempt->answered = compute(attempt, &envelope);
         if (!run_settle(attempt))
             leave_to_janitor(attempt);
     } else {

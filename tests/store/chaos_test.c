@@ -115,8 +115,7 @@ static void audit(trial *run) {
         response answer = result_of(run, job, job + 2);
         assert_cycle_answer(answer, job + 1, gamma_of(job));
         cr_assert_str_eq(string_at(answer.json, "status"), "optimal");
-        cr_assert(!run->results[job] || strcmp(run->results[job], answer.body) == 0,
-                  "job %d has had two results: %.300s", job, run->results[job]);
+        cr_assert_str_eq(run->results[job], answer.body, "job %d has had two results", job);
     }
     cr_assert_eq(site_count(run->place, "mdpd_jobs"), run->accepted);
     /* Uploads that were cut short would otherwise be kept for an hour. */
