@@ -45,16 +45,33 @@ void mem_join_tally(mem_tally *tally) {
 
 static bool refuse(size_t bytes) {
     mem_tally *tally = mem_current_tally();
-    int64_t held = tally->held;
-    tally->wanted = (bytes < SIZE_MAX / 2 ? bytes : SIZE_MAX / 2) + (size_t)(held > 0 ? held : 0);
+    tally->wanted = (bytes < SIZE_MAX / 2 ? bytes : SIZE_MAX / 2) + mem_request_bytes();
     return false;
+}
+
+static bool (*reclaimer)(void *context, size_t bytes);
+static void *reclaimer_context;
+
+void mem_set_reclaimer(bool (*reclaim)(void *context, size_t bytes), void *context) {
+    reclaimer = reclaim;
+    reclaimer_context = context;
+}
+
+/* What it frees was not this request's, so it comes off no real tally. */
+static bool reclaim_room(size_t bytes) {
+    mem_tally *joined = joined_tally, nobodys = {0};
+    joined_tally = &nobodys;
+    bool has_room = reclaimer && bytes <= budget && reclaimer(reclaimer_context, bytes);
+    joined_tally = joined;
+    return has_room;
 }
 
 bool mem_reserve(size_t bytes) {
     size_t limit = budget, before = used;
     do {
-        if (before > limit || bytes > limit - before)
-            return refuse(bytes);
+        for (; before > limit || bytes > limit - before; before = used)
+            if (!reclaim_room(bytes))
+                return refuse(bytes);
     } while (!atomic_compare_exchange_weak(&used, &before, before + bytes));
     mem_current_tally()->held += (int64_t)bytes;
     return true;
@@ -177,6 +194,11 @@ void mem_begin_request(size_t held) {
     /* A large block is charged in whole pages. */
     own_tally.held = (int64_t)(held < LARGE_BLOCK ? held : whole_pages(held));
     own_tally.wanted = 0;
+}
+
+size_t mem_request_bytes(void) {
+    int64_t held = mem_current_tally()->held;
+    return held > 0 ? (size_t)held : 0;
 }
 
 void mem_explain_failure(mdpd_error *error) {

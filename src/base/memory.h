@@ -23,6 +23,8 @@ void mem_unreserve(size_t bytes);
 
 /* Starts this thread's tally for a request that already holds `held` bytes, such as its body. */
 void mem_begin_request(size_t held);
+/* What that request holds now. */
+size_t mem_request_bytes(void);
 
 /* A thread that works on another's request joins that one's tally, and then NULL. */
 typedef struct mem_tally mem_tally;
@@ -33,6 +35,10 @@ void mem_join_tally(mem_tally *tally);
  * the budget even alone, else MDPD_BUSY. */
 void mem_explain_failure(mdpd_error *error);
 #define fail_memory(error) (mem_explain_failure(error), false)
+
+/* Before an allocation is refused, `reclaim` is asked to empty a cache until `bytes` fit, and says
+ * whether they do. It runs on any thread. Set it, or NULL, while no other thread allocates. */
+void mem_set_reclaimer(bool (*reclaim)(void *context, size_t bytes), void *context);
 
 void mem_set_budget(size_t bytes); /* there is none at first */
 size_t mem_budget(void);

@@ -104,7 +104,6 @@ static bool glance_at_result(void *context, const job_record *job) {
 
 static bool reply_with_answer(exchange *call, const store_blob *blob) {
     api_reply answer = {0};
-    library_make_room(call->host->models, blob->bytes);
     bool answered =
         store_read(call->host->db, blob, &answer.body, &call->error) &&
         api_encode_reply(&answer, exchange_header(call, MHD_HTTP_HEADER_ACCEPT),

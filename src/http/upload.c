@@ -62,7 +62,6 @@ static bool make_room(upload *body, server *host, size_t needed, mdpd_error *err
     uint64_t whole = body->declared == UPLOAD_CHUNKED ? needed : body->declared;
     if (!check_share(host, capacity - body->share, whole, error))
         return false;
-    library_make_room(host->models, capacity);
     mem_begin_request(body->bytes.capacity);
     if (!enlarge(body, capacity))
         return fail_memory(error);

@@ -72,7 +72,6 @@ static fingerprint take_fingerprint(const buffer *envelope, const buffer *body) 
 
 bool jobs_submit(jobs *runner, api_request *request, const char *idempotency_key, job_reader *read,
                  void *context, mdpd_error *error) {
-    library_make_room(runner->settings.models, request->body.length);
     mem_begin_request(request->body.capacity);
     const api_operation *operation = api_requested_operation(request, error);
     buffer envelope = {0};

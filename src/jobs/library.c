@@ -1,5 +1,6 @@
 /* `lock` guards the list and its entries' counts. An entry's first user reads its model outside the
- * lock, while later ones wait for `loaded`. */
+ * lock, while later ones wait for `loaded`. The allocator calls back to evict, so nothing is taken
+ * from the budget under the lock. */
 #include "jobs/library.h"
 
 #include "base/alarm.h"
@@ -9,10 +10,10 @@
 #include "jobs/envelope.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* Reading a body takes up to this many times its size. */
-#define READING_FACTOR 4.0
 /* How often a request that waits for another's read asks whether it is still wanted. */
 #define WAITING_SECONDS 0.02
 
@@ -52,6 +53,35 @@ void request_free(api_request *request) {
     mem_free((void *)request->parameters);
 }
 
+static void remove_entry(library *models, entry *cached) {
+    TAILQ_REMOVE(&models->entries, cached, link);
+    models->n_entries--;
+    models->bytes -= cached->bytes;
+    api_model_free(cached->model);
+    free(cached);
+}
+
+/* With the lock held: frees the idle entries that are deleted, and those needed to leave `room`
+ * bytes of the budget free and the cache within its limits. */
+static void evict(library *models, size_t room) {
+    size_t budget = mem_budget();
+    for (entry *cached = TAILQ_FIRST(&models->entries), *next; cached; cached = next) {
+        next = TAILQ_NEXT(cached, link);
+        bool crowded = mem_used() + room > budget || models->n_entries > LIMIT_CACHED_MODELS ||
+                       (next && (double)models->bytes > (double)budget * LIMIT_CACHED_MODELS_SHARE);
+        if (!cached->users && (crowded || !*cached->id.text))
+            remove_entry(models, cached);
+    }
+}
+
+static bool make_room(void *context, size_t bytes) {
+    library *models = context;
+    pthread_mutex_lock(&models->lock);
+    evict(models, bytes);
+    pthread_mutex_unlock(&models->lock);
+    return mem_used() + bytes <= mem_budget();
+}
+
 library *library_new(store *db, const request_limits *limits) {
     library *models = mem_new_zero(library, 1);
     if (!models)
@@ -61,43 +91,14 @@ library *library_new(store *db, const request_limits *limits) {
     pthread_mutex_init(&models->lock, NULL);
     alarm_init(&models->loaded);
     TAILQ_INIT(&models->entries);
+    mem_set_reclaimer(make_room, models);
     return models;
 }
 
-/* With the lock held: frees the idle entries that are deleted, and those needed to leave `room`
- * bytes of the budget free and the cache within its limits. */
-static void evict(library *models, double room) {
-    double budget = (double)mem_budget();
-    for (entry *cached = TAILQ_FIRST(&models->entries), *next; cached; cached = next) {
-        next = TAILQ_NEXT(cached, link);
-        bool crowded = (double)mem_used() + room > budget ||
-                       models->n_entries > LIMIT_CACHED_MODELS ||
-                       (next && (double)models->bytes > budget * LIMIT_CACHED_MODELS_SHARE);
-        if (cached->users || (*cached->id.text && !crowded))
-            continue;
-        TAILQ_REMOVE(&models->entries, cached, link);
-        models->n_entries--;
-        models->bytes -= cached->bytes;
-        api_model_free(cached->model);
-        mem_free(cached);
-    }
-}
-
-static void free_room(library *models, double room) {
-    if (!models->bytes || (double)mem_used() + room <= (double)mem_budget())
-        return;
-    pthread_mutex_lock(&models->lock);
-    evict(models, room);
-    pthread_mutex_unlock(&models->lock);
-}
-
-void library_make_room(library *models, size_t body_bytes) {
-    free_room(models, READING_FACTOR * (double)body_bytes);
-}
-
 void library_free(library *models) {
-    if (models)
-        evict(models, (double)mem_budget());
+    mem_set_reclaimer(NULL, NULL);
+    while (models && models->n_entries)
+        remove_entry(models, TAILQ_FIRST(&models->entries));
     mem_free(models);
 }
 
@@ -116,7 +117,7 @@ static entry *find(library *models, const char *id) {
 
 /* With the lock held. The caller is its one user, and must settle it. */
 static entry *add_entry(library *models, const char *id) {
-    entry *cached = mem_new_zero(entry, 1);
+    entry *cached = calloc(1, sizeof *cached);
     if (!cached)
         return NULL;
     snprintf(cached->id.text, sizeof cached->id.text, "%s", id);
@@ -126,10 +127,11 @@ static entry *add_entry(library *models, const char *id) {
     return cached;
 }
 
-/* With the lock held. Without a model the entry is given up. */
+/* With the lock held, on the thread that has just read the model and holds little else: its tally
+ * has the pages that the arrays were rounded up to. Without a model the entry is given up. */
 static void settle(library *models, entry *cached, api_model *model) {
     cached->model = model;
-    cached->bytes = model ? api_model_bytes(model) : 0;
+    cached->bytes = model ? MAX(api_model_bytes(model), mem_request_bytes()) : 0;
     models->bytes += cached->bytes;
     if (!model) {
         cached->id = (random_id){""};
@@ -162,7 +164,6 @@ static bool copy_record(void *context, const model_record *record) {
 static api_model *load(borrower *user, const stored_model *stored, mdpd_error *error) {
     if (user->work && (size_t)stored->body.bytes > LIMIT_TRIAL_BYTES && task_end_trial(user->work))
         return (void)fail(error, MDPD_ABANDONED, "the model is too large to read on trial"), NULL;
-    library_make_room(user->models, stored->body.bytes);
     api_request request = request_within(&user->models->limits);
     request.monitor.cancelled = user->monitor.cancelled;
     request.monitor.context = user->monitor.context;
@@ -251,23 +252,14 @@ static bool read_answer(void *context, const char *id, buffer *answer, mdpd_erro
     return store_read(db, &blob, answer, error);
 }
 
-/* A request that ran out of memory will be tried again, and must not find it held by the cache. */
-static void yield_memory(library *models, const mdpd_error *error) {
-    if (error->code == MDPD_BUSY && !store_is_away(models->db))
-        free_room(models, (double)mem_budget());
-}
-
 bool library_run(library *models, task *work, const api_operation *operation, api_request *request,
                  api_reply *reply, mdpd_error *error) {
     borrower user = {models, work, request->monitor};
     api_library shelf = {acquire_model, release_model, read_answer, &user};
-    library_make_room(models, request->body.length);
     mem_begin_request(request->body.capacity);
     request->library = &shelf;
     bool answered = api_run(operation, request, reply, error);
     request->library = NULL;
-    if (!answered)
-        yield_memory(models, error);
     return answered;
 }
 
@@ -292,11 +284,11 @@ static bool add_staged(library *models, api_request *request, const store_blob *
     bool added =
         model && (buffer_append(&summary.body, "", 1) || fail_memory(error)) &&
         store_add_model(models->db, staged, &envelope, summary.body.data, read, context, error);
+    buffer_free(&summary.body);
     if (added)
         cache_new_model(models, staged->name.text, model);
     else
         api_model_free(model);
-    buffer_free(&summary.body);
     buffer_free(&envelope);
     return added;
 }
@@ -309,7 +301,6 @@ static const api_model *refuse_model(void *context, const char *id, mdpd_error *
 
 bool library_add_model(library *models, api_request *request, model_reader *read, void *context,
                        mdpd_error *error) {
-    library_make_room(models, request->body.length);
     mem_begin_request(request->body.capacity);
     static const api_library closed_shelf = {.acquire_model = refuse_model};
     request->library = &closed_shelf;
@@ -318,7 +309,5 @@ bool library_add_model(library *models, api_request *request, model_reader *read
         return false;
     bool added = add_staged(models, request, &staged, read, context, error);
     store_end_staging(models->db, &staged);
-    if (!added)
-        yield_memory(models, error);
     return added;
 }

@@ -20,6 +20,7 @@ api_request request_within(const request_limits *limits);
 /* Frees its body and its array of parameters. */
 void request_free(api_request *request);
 
+/* One to a process: its idle models make way whenever the memory budget runs short. */
 library *library_new(store *db, const request_limits *limits);
 /* Accepts NULL. */
 void library_free(library *models);
@@ -34,8 +35,6 @@ bool library_add_model(library *models, api_request *request, model_reader *read
 /* For a model that has been deleted. Requests that are using it go on. */
 void library_forget(library *models, const char *id);
 
-/* Frees idle models until the budget has room to read a body of this size. */
-void library_make_room(library *models, size_t body_bytes);
 size_t library_cached_bytes(library *models);
 
 #endif

@@ -54,7 +54,6 @@ static bool compute(run *attempt, const buffer *envelope) {
     api_request request = request_within(&settings->limits);
     request.queue_seconds = attempt->claim.queue_seconds;
     request.monitor = (mdpd_monitor){should_stop, note_progress, attempt};
-    library_make_room(settings->models, attempt->claim.body.bytes);
     mem_begin_request(0);
     bool answered =
         envelope_read(envelope, &request, error) &&

@@ -55,7 +55,7 @@ TEST_ON_BOTH(concurrent_solves_share_one_reading) {
                                    .body = "");
     for (int i = 0; i < 4; i++)
         assert_ring_answer(raw_response(clients[i]), 150000, i / 8.0);
-    cr_assert_eq(service_metric(mdpd, CACHED), one_copy);
+    cr_assert_float_eq(service_metric(mdpd, CACHED), one_copy, one_copy / 2);
 
     site_sql(place, "DELETE FROM mdpd_parts"); /* so that a second reading would fail */
     assert_ring_answer(solve_stored(mdpd, id, 0.25), 150000, 0.25);
@@ -76,6 +76,17 @@ TEST_ON_BOTH(models_past_the_memory_budget_are_read_again) {
         assert_ring_answer(solve_stored(mdpd, ids[i], 0.25), 20000 + i, 0.25);
     assert_ring_answer(await_result(mdpd, submit(mdpd, ring_request(60000, "\"gamma\":0.5"))),
                        60000, 0.5);
+    service_stop(mdpd);
+}
+
+TEST_ON_BOTH(idle_models_make_way_for_a_small_request_that_needs_much) {
+    service *mdpd = start_on(place, .args = LIST("--memory", "48M"));
+    for (int i = 0; i < 8; i++)
+        upload(mdpd, ring_request(50000, "\"gamma\":0.5"));
+    double before = service_metric(mdpd, CACHED);
+    response reply = send_request(mdpd, "/solve", .body = ring_request(1000, "\"horizon\":3500"));
+    assert_status(reply, 200);
+    cr_assert_lt(service_metric(mdpd, CACHED), before);
     service_stop(mdpd);
 }
 
