@@ -31,7 +31,7 @@ test-unit: $(BUILD)/test-unit ## The unit tests alone (FILTER='suite/*' picks so
 	$< $(FILTER:%=--filter '%')
 
 test-http: $(BUILD)/test-http $(BUILD)/mdpd ## The tests of the real binary alone
-	MDPD_BINARY=$(BUILD)/mdpd $< $(FILTER:%=--filter '%')
+	MDPD_BINARY=$(BUILD)/mdpd $< --jobs 4 $(FILTER:%=--filter '%')
 
 test-plain: test-unit test-http
 

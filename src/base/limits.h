@@ -64,6 +64,10 @@
 #define DEFAULT_CLIENT_TIMEOUT 20.0
 #define LIMIT_LEAST_RATE 4096
 
+/* While uploads are being refused for want of room, one that holds room must come fast enough to
+ * fill it in this many seconds. */
+#define LIMIT_CROWDED_UPLOAD_SECONDS 600.0
+
 /* Seconds for which the rest of a refused body is read and dropped, so that its sender can finish
  * and read the refusal. */
 #define LIMIT_DISCARD_SECONDS 30.0

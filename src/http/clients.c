@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/tcp.h>
+#include <math.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -30,6 +31,7 @@ struct clients {
     LIST_HEAD(, client) all;
     clients_tally tally;
     unsigned n_gone; /* of those that are open */
+    _Atomic double crowded_until;
     bool asleep, stopping;
     struct {
         int socket;
@@ -109,12 +111,23 @@ static uint64_t bytes_downloaded(const client *peer) {
     return info.tcpi_bytes_acked;
 }
 
+void clients_note_crowding(clients *watch) {
+    watch->crowded_until = clock_seconds() + 2 * watch->settings.timeout;
+}
+
+static double least_rate(const clients *watch, const client *peer, double now) {
+    bool must_hurry = peer->phase == CLIENT_UPLOADING && now < watch->crowded_until;
+    return fmax(LIMIT_LEAST_RATE,
+                must_hurry ? peer->upload_room / LIMIT_CROWDED_UPLOAD_SECONDS : 0);
+}
+
 static void check_pace(clients *watch, client *peer, double now) {
     client_phase phase = peer->phase;
     if (phase != CLIENT_IDLE) {
         uint64_t downloaded = bytes_downloaded(peer), moved = peer->uploaded + downloaded;
         if ((phase == CLIENT_DOWNLOADING && !downloaded) ||
-            (double)(moved - peer->paced_bytes) >= LIMIT_LEAST_RATE * watch->settings.timeout) {
+            (double)(moved - peer->paced_bytes) >=
+                least_rate(watch, peer, now) * watch->settings.timeout) {
             peer->paced_bytes = moved;
             peer->kept_pace_at = now;
         }

@@ -23,6 +23,7 @@ typedef struct client {
     _Atomic client_phase phase;
     _Atomic double kept_pace_at;
     _Atomic uint64_t uploaded; /* over all of its requests */
+    atomic_size_t upload_room; /* the memory that its unfinished upload holds */
     atomic_bool gone;
 
     uint64_t paced_bytes; /* the watcher's: what had moved at `kept_pace_at` */
@@ -53,6 +54,9 @@ clients_tally clients_count(clients *watch);
 void clients_add(clients *watch, client *peer, int socket);
 void clients_remove(clients *watch, client *peer);
 void client_enter(client *peer, client_phase phase);
+
+/* An upload has been refused for want of room: for a while, those that hold room must hurry. */
+void clients_note_crowding(clients *watch);
 
 /* For a client that is refused while it may still be sending. Closing on unread bytes would reset
  * the connection and lose the refusal, so they are read and dropped for a while after the close. */

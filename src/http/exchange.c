@@ -93,6 +93,7 @@ static enum MHD_Result receive(exchange *call, const char *data, size_t *length)
             ? !upload_append(&call->body, call->host, data, received, &call->error)
             : !screen_unwanted_body(call, call->bytes_in))
         note_failure(call);
+    call->peer->upload_room = call->body.share;
     return MHD_YES;
 }
 

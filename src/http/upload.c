@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "http/clients.h"
 #include "http/state.h"
 
 enum {
@@ -24,9 +25,10 @@ static bool check_length(const server *host, uint64_t length, mdpd_error *error)
 /* Small bodies may go past the share, so that large ones cannot shut them out. */
 static bool check_share(const server *host, size_t more, uint64_t whole, mdpd_error *error) {
     double share = LIMIT_ALL_BODIES_SHARE * (whole <= LIMIT_TRIAL_BYTES ? 1.125 : 1);
-    return whole <= TRUSTED_BYTES ||
-           (double)(host->body_bytes + more) <= share * (double)mem_budget() ||
-           fail(error, MDPD_BUSY, "other uploads fill the memory budget: try again shortly");
+    if (whole <= TRUSTED_BYTES || (double)(host->body_bytes + more) <= share * (double)mem_budget())
+        return true;
+    clients_note_crowding(host->clients);
+    return fail(error, MDPD_BUSY, "other uploads fill the memory budget: try again shortly");
 }
 
 bool upload_admit(const upload *body, server *host, mdpd_error *error) {

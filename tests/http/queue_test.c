@@ -80,8 +80,7 @@ Test(queue, a_request_that_outlasts_its_trial_is_answered_in_its_turn) {
     service *mdpd = start_service(.args = LIST("--workers", "1"));
     int running = occupy_a_worker(mdpd);
     int waiting = begin_request(mdpd, "/solve?max_iterations=1500000", .body = SLOW_REQUEST);
-    WAIT_UNTIL(service_metric(mdpd, "mdpd_workers_busy") == 2 ||
-               service_metric(mdpd, "mdpd_queue_length") == 1);
+    WAIT_UNTIL(service_metric(mdpd, "mdpd_queue_length") || service_metric(mdpd, SOLVES(200)));
     assert_still_solves(mdpd);
     close(running);
     response reply = raw_response(waiting);

@@ -48,6 +48,26 @@ Test(slow_clients, a_steady_upload_may_outlast_the_timeout) {
     service_stop(mdpd);
 }
 
+Test(slow_clients, a_slow_upload_gives_up_its_memory_when_others_need_it) {
+    service *mdpd = start_service(.args = LIST("--memory", "256MiB", "--client-timeout", "2"));
+    const char *head = "POST /solve HTTP/1.1\r\nHost: localhost\r\nContent-Length: 70000000\r\n"
+                       "Expect: 100-continue\r\n\r\n";
+    const char *piece = scratch_format("%3000s", "");
+    int holder = raw_connect(mdpd);
+    raw_send(holder, scratch_format("%s%5000000s", head, ""));
+    WAIT_UNTIL(service_metric(mdpd, "mdpd_memory_used_bytes") > 70e6);
+    for (int tries = 0, status = 503; status != 100; tries++, alarm_sleep(0.1)) {
+        cr_assert(status == 503 && tries < 200, "status %d after %d tries", status, tries);
+        raw_send(holder, piece);
+        int other = raw_connect(mdpd);
+        raw_send(other, head);
+        status = (int)raw_response(other).status;
+        close(other);
+    }
+    cr_assert(is_closed(holder));
+    service_stop(mdpd);
+}
+
 Test(slow_clients, one_that_never_reads_is_cut_off_and_its_answer_freed) {
     service *mdpd = start_service(.args = LIST("--client-timeout", "1"));
 

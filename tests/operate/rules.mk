@@ -44,7 +44,7 @@ test-uploads: $(BUILD)/mdpd ## Twenty 200 MB uploads at once, within 1 GiB
 ifeq ($(VARIANT),coverage)
 CODEGEN += -O1 --coverage
 endif
-COVERED_TESTS ?= test-unit test-http test-allocations
+COVERED_TESTS ?= test-unit test-http test-store test-allocations
 
 coverage: ## Run the C tests, and report the line coverage of each folder of src
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) $(TEST_PACKAGES)
