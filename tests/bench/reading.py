@@ -1,4 +1,4 @@
-"""Reading each model form, against what a Python service would spend on the same bytes.
+"""Reading each model form and writing a large answer, against what Python would spend.
 
 mdpd's time is `timing.read` of /validate, which also checks and builds the model. A peer only
 parses the body into arrays, with its garbage collector off.
@@ -14,7 +14,7 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from typing import Any
 
@@ -93,12 +93,21 @@ def gym_table(size: int) -> bytes:
     return dumps({"P": table})
 
 
+def row_list(items: Iterator[Any]) -> bytes:
+    """Written a batch at a time, since ten million rows as Python objects take gigabytes."""
+    batches = iter(lambda: list(islice(items, 10_000)), [])
+    return b'{"transitions":[%b]}' % b",".join(dumps(batch)[1:-1] for batch in batches)
+
+
 def row_objects(size: int) -> bytes:
-    return dumps({"transitions": [dict(zip(COLUMNS, row, strict=True)) for row in rows(size)]})
+    return row_list(
+        {"state": s, "action": a, "next": n, "probability": p, "reward": r}
+        for s, a, n, p, r in rows(size)
+    )
 
 
 def csv_text(size: int, named: bool = False) -> bytes:
-    lines = dumps([COLUMNS, *rows(size, named)])[2:-2]
+    lines = row_list(chain([COLUMNS], rows(size, named))).partition(b"[[")[2][: -len("]]}")]
     return lines.replace(b"],[", b"\n").replace(b'"', b"")
 
 
@@ -156,9 +165,9 @@ FORMS = [
     Form("dense", JSON, lambda size: dumps(arrays(size, "Q")), parse_arrays),
     Form("toolbox", JSON, lambda size: dumps(arrays(size, "P", True)), parse_arrays),
     Form("gym", JSON, gym_table, parse_gym_table),
-    Form("row-lists", JSON, lambda size: dumps({"transitions": [*rows(size)]}), parse_row_lists),
+    Form("row-lists", JSON, lambda size: row_list(rows(size)), parse_row_lists),
     Form("row-objects", JSON, row_objects, parse_row_objects),
-    Form("row-names", JSON, lambda n: dumps({"transitions": [*rows(n, True)]}), parse_named_rows),
+    Form("row-names", JSON, lambda size: row_list(rows(size, True)), parse_named_rows),
     Form("grid", JSON, grid),
     Form("csv", CSV, csv_text, parse_csv),
     Form("csv-names", CSV, lambda size: csv_text(size, named=True), parse_csv),
@@ -212,10 +221,10 @@ def compare(form: Form, body: bytes, read: float, whole: float, repeats: int) ->
 
 
 def measure(form: Form, size: int) -> list[str]:
-    body, repeats = form.write(size), 2 if size > 1e6 else 10
+    body, repeats = form.write(size), 1 if size > 1e6 else 10
     with serve() as server:
         idle = server.peak_memory()
-        replies = [server.post("/validate", body, form.kind) for _ in range(repeats + 1)]
+        replies = [server.post("/validate", body, form.kind) for _ in range(repeats + 2)]
         memory = server.peak_memory() - idle
     count = replies[0].json()["n_transitions"]
     if not 0.95 < count / size < 1.05:
@@ -227,7 +236,22 @@ def measure(form: Form, size: int) -> list[str]:
     return ours + compare(form, body, read, whole, repeats)
 
 
-def run() -> None:
+def writing() -> None:
+    """A solve and a check send and read the same body, so the rest of their gap is the answer."""
+    states = np.arange(10**6, dtype=np.int32)
+    rewards = np.random.default_rng(0).normal(size=states.size)
+    matrix = {"indptr": np.append(states, states.size), "indices": states, "data": states >= 0}
+    body = npz_bytes(s_indices=states, a_indices=0 * states, rewards=rewards, gamma=0, **matrix)
+    with serve() as server:
+        checked = min(server.post("/validate", body, NPZ).seconds for _ in range(5))
+        reply = min((server.post("/solve", body, NPZ) for _ in range(5)), key=lambda r: r.seconds)
+    ours = reply.seconds - reply.json()["timing"]["solve"] - checked
+    theirs = best_of(5, lambda: dumps({"values": rewards, "policy": 0 * states}))
+    table = Table("Writing a million values", "Answer", "mdpd, with the download", "orjson alone")
+    table.add(show_bytes(len(reply.body)), show_seconds(ours), show_seconds(theirs))
+
+
+def reading() -> None:
     table = Table("Reading", "Form", "Transitions", "Body", "Read", "A transition", "Peer", "Ratio")
     gc.disable()
     try:
@@ -236,3 +260,10 @@ def run() -> None:
                 table.add(*measure(form, size))
     finally:
         gc.enable()
+
+
+def run() -> None:
+    if any(wanted(form.name) for form in FORMS):
+        reading()
+    if wanted("writing"):
+        writing()
