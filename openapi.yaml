@@ -980,8 +980,8 @@ components:
       items: {type: [number, string, array, "null"]}
     ValuesByState:
       anyOf:
-        - $ref: "#/components/schemas/Values"
-        - {type: object, additionalProperties: {$ref: "#/components/schemas/Value"}}
+        - {type: array, items: {type: number}}
+        - {type: object, additionalProperties: {type: number}}
     Probability: {type: number, minimum: 0}
     Done: {description: "Ends the episode: its reward counts, the next state's value does not.", enum: [true, false, 0, 1, null]}
 

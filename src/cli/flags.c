@@ -8,6 +8,7 @@
 #include "cli/values.h"
 
 #include <ctype.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -261,12 +262,21 @@ bool flags_read(flags *given, command_kind command, char **arguments, mdpd_error
             fail(error, MDPD_INVALID, "--cores and --workers take at most %u", LIMIT_THREADS));
 }
 
+/* By default malloc returns freed pages so soon that a request of a few megabytes spends half its
+ * time getting them back. Each thread may keep this much, out of what is set aside. */
+static void keep_freed_heap(double memory) {
+    double share = memory * LIMIT_MEMORY_SET_ASIDE_SHARE / (8 * team_cores());
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, share < (8 << 20) ? (int)share : 8 << 20);
+}
+
 void flags_apply_limits(flags *given) {
     machine allowed = machine_measure("");
     team_set_cores(given->cores ? given->cores : allowed.cores);
     double memory = given->memory ? given->memory : DEFAULT_MEMORY_SHARE * allowed.memory;
     memory = memory > LIMIT_LEAST_MEMORY ? memory : LIMIT_LEAST_MEMORY;
     mem_set_budget((size_t)(memory * (1 - LIMIT_MEMORY_SET_ASIDE_SHARE)) - LIMIT_MEMORY_SET_ASIDE);
+    keep_freed_heap(memory);
     size_t fits = (size_t)(LIMIT_BODY_SHARE * mem_budget());
     size_t *max_body = &given->server.limits.max_body;
     *max_body = *max_body < fits ? *max_body : fits;

@@ -62,9 +62,12 @@ static bool read_plain(document *request, buffer *body, body_reader *read) {
     if (!buffer_reserve(body, 0))
         return fail_memory(request->job.error);
     span bytes = {body->data, body->length};
-    if (span_trim(bytes).length == 0)
-        return fail(request->job.error, MDPD_MALFORMED,
-                    "the body is empty; send a model as JSON, CSV or npz");
+    if (span_trim(bytes).length == 0) {
+        error_set(request->job.error, MDPD_MALFORMED, "",
+                  "the body is empty; send a model as JSON, CSV or npz");
+        text_locate(bytes, bytes.data, request->job.error);
+        return false;
+    }
     if (span_starts_with(bytes, "\x93NUMPY"))
         return fail(
             request->job.error, MDPD_MALFORMED,

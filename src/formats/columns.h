@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "formats/text.h"
 
+#include <mdpd/model.h>
+
 typedef enum column_role {
     COLUMN_STATE,
     COLUMN_ACTION,
@@ -20,6 +22,18 @@ typedef enum column_role {
 #define COLUMN_BIT(role) (1u << (role))
 
 extern const char *const column_names[COLUMN_COUNT];
+
+/* Where an outcome keeps a state, an action or a next state. */
+static inline uint32_t *outcome_label(mdpd_outcome *outcome, column_role role) {
+    return role == COLUMN_STATE    ? &outcome->state
+           : role == COLUMN_ACTION ? &outcome->action
+                                   : &outcome->next;
+}
+
+/* Where it keeps a probability or a reward. */
+static inline double *outcome_number(mdpd_outcome *outcome, column_role role) {
+    return role == COLUMN_REWARD ? &outcome->reward : &outcome->probability;
+}
 
 /* Letter case, spaces and punctuation do not matter. */
 column_role column_named(span name, bool *is_cost);

@@ -99,7 +99,7 @@ static bool means_blank(span text) {
            span_is(text, "#N/A");
 }
 
-static bool read_unusual_number(csv_reader *reader, span text, size_t position, double *number) {
+static bool read_number(csv_reader *reader, span text, size_t position, double *number) {
     *number = NAN;
     if (means_blank(text))
         return true;
@@ -124,15 +124,8 @@ static bool read_unusual_number(csv_reader *reader, span text, size_t position, 
                 span_quoted(text).text);
 }
 
-static inline bool read_number(csv_reader *reader, span text, size_t position, double *number) {
-    return (reader->mark && decimal_scan(text, reader->mark, number) == text.length) ||
-           read_unusual_number(reader, text, position, number);
-}
-
 static inline bool read_code(csv_reader *reader, csv_field field, coder *codes, uint32_t *code) {
     span text;
-    if (coder_add_digits(codes, field.text, code))
-        return true;
     return (csv_unescape(field, &reader->scratch, &text) || fail_memory(reader->error)) &&
            coder_add_text(codes, text, code, reader->error);
 }
@@ -180,13 +173,12 @@ static bool read_cell(csv_reader *reader, csv_field field, size_t position, mdpd
     case COLUMN_STATE:
         return read_state(reader, field, &outcome->state);
     case COLUMN_ACTION:
-        return read_code(reader, field, &rows->actions, &outcome->action);
     case COLUMN_NEXT:
-        return read_code(reader, field, &rows->states, &outcome->next);
+        return read_code(reader, field, listing_coder(rows, head.role),
+                         outcome_label(outcome, head.role));
     case COLUMN_PROBABILITY:
-        return read_number(reader, field.text, position, &outcome->probability);
     case COLUMN_REWARD:
-        return read_number(reader, field.text, position, &outcome->reward);
+        return read_number(reader, field.text, position, outcome_number(outcome, head.role));
     case COLUMN_DONE:
         return read_done(reader, field.text, &outcome->done);
     case COLUMN_UNKNOWN:
@@ -198,6 +190,32 @@ static bool read_cell(csv_reader *reader, csv_field field, size_t position, mdpd
                     "this row has more cells than the header; put a cell that holds the separator, "
                     "such as a number with a decimal comma, in double quotes");
     }
+}
+
+static bool read_any_cell(csv_reader *reader, size_t position, mdpd_outcome *outcome,
+                          unsigned *filled) {
+    csv_field field = csv_next_field(&reader->scanner);
+    *filled |= field.text.length ? COLUMN_BIT(heading_at(reader, position).role) : 0;
+    return check_quotes(reader) &&
+           (!field.text.length || read_cell(reader, field, position, outcome));
+}
+
+/* A bare number shows its own end, and need not be searched for. False for any other cell. */
+static inline bool read_plain_cell(csv_reader *reader, column_role role, mdpd_outcome *outcome) {
+    csv_scanner *scanner = &reader->scanner;
+    listing *rows = &reader->request->rows;
+    span text = {scanner->at, scanner->end - scanner->at};
+    bool is_label = role <= COLUMN_NEXT;
+    if (!is_label && (role > COLUMN_REWARD || !reader->mark || reader->mark == scanner->separator))
+        return false;
+    text.length = is_label ? count_digits(text.data)
+                           : decimal_scan(text, reader->mark, outcome_number(outcome, role));
+    if (!text.length || !csv_ends_field(scanner, text.data[text.length]) ||
+        (is_label &&
+         !coder_add_digits(listing_coder(rows, role), text, outcome_label(outcome, role))))
+        return false;
+    csv_pass_field(scanner, text.data + text.length);
+    return true;
 }
 
 static inline bool mark_line(csv_reader *reader, uint32_t outcome, size_t line) {
@@ -215,11 +233,11 @@ static bool read_row(csv_reader *reader) {
     /* A blank reward is a fault only if its action is available, which the build decides. */
     mdpd_outcome outcome = {.reward = reader->present & COLUMN_BIT(COLUMN_REWARD) ? NAN : 0};
     do {
-        csv_field field = csv_next_field(&reader->scanner);
-        if (!check_quotes(reader) ||
-            (field.text.length && !read_cell(reader, field, position, &outcome)))
+        column_role role = heading_at(reader, position).role;
+        if (read_plain_cell(reader, role, &outcome))
+            filled |= COLUMN_BIT(role);
+        else if (!read_any_cell(reader, position, &outcome, &filled))
             return false;
-        filled |= field.text.length ? COLUMN_BIT(heading_at(reader, position).role) : 0;
         position++;
     } while (!reader->scanner.row_ended);
     if (filled % COLUMN_BIT(COLUMN_COUNT) == 0)
@@ -237,6 +255,8 @@ static bool read_row(csv_reader *reader) {
 static bool fail_on_line(const csv_reader *reader, size_t line) {
     if (reader->error->code == MDPD_INVALID || reader->error->code == MDPD_MALFORMED)
         error_name_line(reader->error, line);
+    if (reader->error->code == MDPD_MALFORMED)
+        reader->error->column = 1;
     return false;
 }
 

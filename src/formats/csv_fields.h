@@ -41,6 +41,19 @@ static inline const char *csv_end_of_field(const char *at, char separator) {
 /* For a field that seems to stop at `end`, but may have blanks or quotes. Returns its true end. */
 const char *csv_finish_field(csv_scanner *scanner, const char *end, csv_field *field);
 
+static inline bool csv_ends_field(const csv_scanner *scanner, char c) {
+    return c == scanner->separator || c == '\n' || c == '\r';
+}
+
+/* Moves on from a field that ends at `end`. */
+static inline void csv_pass_field(csv_scanner *scanner, const char *end) {
+    scanner->row_ended = *end == '\n' || *end == '\r';
+    scanner->line += scanner->row_ended;
+    scanner->at = end == scanner->end ? end : end + 1;
+    if (*end == '\r' && scanner->at < scanner->end && *scanner->at == '\n')
+        scanner->at++;
+}
+
 static inline csv_field csv_next_field(csv_scanner *scanner) {
     const char *start = scanner->at, *end = csv_end_of_field(start, scanner->separator);
     csv_field field = {{start, end - start}, false};
@@ -49,11 +62,7 @@ static inline csv_field csv_next_field(csv_scanner *scanner) {
         end = csv_finish_field(scanner, end, &finished);
         field = finished;
     }
-    scanner->row_ended = *end == '\n' || *end == '\r';
-    scanner->line += scanner->row_ended;
-    scanner->at = end == scanner->end ? end : end + 1;
-    if (*end == '\r' && scanner->at < scanner->end && *scanner->at == '\n')
-        scanner->at++;
+    csv_pass_field(scanner, end);
     return field;
 }
 

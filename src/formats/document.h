@@ -35,6 +35,10 @@ typedef struct listing {
     char key_of[COLUMN_COUNT][24]; /* as JSON objects spell them */
 } listing;
 
+static inline coder *listing_coder(listing *rows, column_role role) {
+    return role == COLUMN_ACTION ? &rows->actions : &rows->states;
+}
+
 typedef struct document {
     reading job;
     const char *const *operation_keys; /* further keys to accept, ending with NULL; may be NULL */

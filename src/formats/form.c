@@ -157,8 +157,8 @@ bool document_build_model(document *request, bool keep_outcomes, loaded_model *l
     assembly work = {request, draft, &request->tables[TABLE_REWARDS], request->job.error, 0};
     const model_form *form = choose_form(request);
     if (!form)
-        return fail(
-            work.error, MDPD_INVALID,
+        return fail_at(
+            work.error, "/transitions",
             "the request has no model; give \"transitions\", \"transition_probabilities\", "
             "\"P\", \"s_indices\" and its arrays, \"grid\", or the id of a stored \"model\"");
     loaded->form = form->name;

@@ -102,8 +102,8 @@ bool document_read_json(document *request, buffer *body) {
     bool ok = json_open_with_gaps(&json, &request->job, body, &gaps, &item);
     if (ok && item.kind == TOKEN_ARRAY)
         ok = json_skip(&json, &item) &&
-             fail(request->job.error, MDPD_INVALID,
-                  "a request is a JSON object, not a list; put rows under \"transitions\"");
+             fail_at(request->job.error, "/transitions",
+                     "a request is a JSON object, not a list; put rows under \"transitions\"");
     while (ok && json_next(&json, &item))
         ok = read_member(&json, &item, request);
     json_close(&json);

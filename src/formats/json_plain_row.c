@@ -12,9 +12,7 @@ static size_t read_name(const char *at, coder *codes, uint32_t *code) {
 }
 
 static inline size_t read_label(const char *at, coder *codes, uint32_t *code) {
-    span digits = {at, 0};
-    while (is_digit(at[digits.length]))
-        digits.length++;
+    span digits = {at, count_digits(at)};
     if (coder_add_digits(codes, digits, code))
         return digits.length;
     return *at == '"' ? read_name(at, codes, code) : 0;
@@ -26,15 +24,10 @@ static size_t read_truth(span text, bool *truth) {
 }
 
 static size_t read_cell(span text, column_role role, listing *rows, mdpd_outcome *outcome) {
-    if (role == COLUMN_PROBABILITY || role == COLUMN_REWARD)
-        return decimal_scan(text, '.',
-                            role == COLUMN_REWARD ? &outcome->reward : &outcome->probability);
-    if (role == COLUMN_DONE)
-        return read_truth(text, &outcome->done);
-    if (role == COLUMN_ACTION)
-        return read_label(text.data, &rows->actions, &outcome->action);
-    return read_label(text.data, &rows->states,
-                      role == COLUMN_NEXT ? &outcome->next : &outcome->state);
+    if (role <= COLUMN_NEXT)
+        return read_label(text.data, listing_coder(rows, role), outcome_label(outcome, role));
+    return role == COLUMN_DONE ? read_truth(text, &outcome->done)
+                               : decimal_scan(text, '.', outcome_number(outcome, role));
 }
 
 int json_read_plain_row(span text, const column_role *order, int most, listing *rows,

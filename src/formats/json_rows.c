@@ -76,22 +76,14 @@ static bool read_done(row_reader *reader, const token *item, bool *done) {
 
 static bool read_cell(row_reader *reader, const token *item, column_role role,
                       mdpd_outcome *outcome) {
-    switch (role) {
-    case COLUMN_STATE:
-        return read_code(reader, item, &reader->rows->states, &outcome->state);
-    case COLUMN_ACTION:
-        return read_code(reader, item, &reader->rows->actions, &outcome->action);
-    case COLUMN_NEXT:
-        return read_code(reader, item, &reader->rows->states, &outcome->next);
-    case COLUMN_PROBABILITY:
-        return json_item_to_number(item, &outcome->probability) ||
-               json_refuse(reader->json, item, "a probability");
-    case COLUMN_REWARD:
-        return json_item_to_number(item, &outcome->reward) ||
-               json_refuse(reader->json, item, "a number for the reward");
-    default:
+    if (role <= COLUMN_NEXT)
+        return read_code(reader, item, listing_coder(reader->rows, role),
+                         outcome_label(outcome, role));
+    if (role == COLUMN_DONE)
         return read_done(reader, item, &outcome->done);
-    }
+    return json_item_to_number(item, outcome_number(outcome, role)) ||
+           json_refuse(reader->json, item,
+                       role == COLUMN_REWARD ? "a number for the reward" : "a probability");
 }
 
 static bool read_list(row_reader *reader, const token *list, mdpd_outcome *outcome) {

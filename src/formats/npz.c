@@ -14,7 +14,7 @@
 
 enum {
     PIECE = 2048,    /* numbers converted at a time, on the stack */
-    CHUNK = 1 << 16, /* numbers for one core at a time */
+    CHUNK = 1 << 14, /* numbers for one core at a time */
     SMALL_BODY = 16 << 20
 };
 

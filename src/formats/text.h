@@ -28,6 +28,14 @@ static inline bool is_digit(char c) {
     return c >= '0' && c <= '9';
 }
 
+/* Of text in which something other than a digit is sure to come. */
+static inline size_t count_digits(const char *text) {
+    size_t count = 0;
+    while (is_digit(text[count]))
+        count++;
+    return count;
+}
+
 bool span_is_any_case(span text, const char *word);
 /* Without white space, no-break spaces or a byte order mark at either end. */
 span span_trim(span text);

@@ -6,7 +6,7 @@
 #include "model/draft.h"
 
 /* Rows are worked on in chunks of about this many outcomes. */
-#define BUILD_CHUNK 65536u
+#define BUILD_CHUNK 16384u
 
 typedef struct build {
     model_draft *draft;
