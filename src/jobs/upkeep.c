@@ -19,13 +19,12 @@
 /* Enters and leaves with the lock held. The run may be freed meanwhile, so it works on copies. */
 static void visit(jobs *runner, run *attempt, double now) {
     buffer text = {0};
-    double pause =
-        fmin((now - attempt->began_at) * PROGRESS_SHARE_OF_AGE, SLOWEST_PROGRESS_SECONDS);
-    bool is_due =
-        now - attempt->renewed_at >= fmin(pause, runner->settings.lease / RENEWALS_IN_A_LEASE);
-    const char *news = is_due ? run_describe(attempt, true, &text) : NULL;
+    double silence = now - attempt->renewed_at, age = now - attempt->began_at;
+    bool must_renew = silence > runner->settings.lease / RENEWALS_IN_A_LEASE;
+    bool may_report = silence >= fmin(age * PROGRESS_SHARE_OF_AGE, SLOWEST_PROGRESS_SECONDS);
+    const char *news = must_renew || may_report ? run_describe(attempt, true, &text) : NULL;
     attempt->visited_at = now;
-    if (news || now > attempt->renewed_at + runner->settings.lease / RENEWALS_IN_A_LEASE) {
+    if (news || must_renew) {
         job_claim claim = attempt->claim;
         pthread_mutex_unlock(&runner->lock);
         mdpd_error error;

@@ -46,12 +46,21 @@ TEST_ON_BOTH(a_job_fails_after_three_deaths_and_takes_no_other_with_it) {
     service_stop(mdpd);
 }
 
+/* From now on every lease has lapsed by the time that anyone looks at it. */
+static void make_the_clock_race(const site *place) {
+    site_sql(place, place->url ? "CREATE SEQUENCE ticks INCREMENT 100000;"
+                                 "CREATE OR REPLACE FUNCTION mdpd_now() RETURNS BIGINT LANGUAGE sql"
+                                 " AS $$SELECT nextval('ticks')$$"
+                               : "CREATE TRIGGER lapse AFTER UPDATE ON mdpd_jobs"
+                                 " BEGIN UPDATE mdpd_jobs SET held_until = 1; END");
+}
+
 TEST_ON_BOTH(a_clock_that_jumps_costs_a_server_none_of_its_jobs) {
     service *mdpd = start_on(place, .args = LIST(SHORT_LEASE));
     const char *id = submit(mdpd, SLOW_REQUEST);
     await_state(mdpd, id, "running");
-    for (double until = clock_seconds() + 2; clock_seconds() < until; alarm_sleep(0.02))
-        site_sql(place, "UPDATE mdpd_jobs SET held_until = 1");
+    make_the_clock_race(place);
+    alarm_sleep(2); /* several rounds of looking for lapsed leases */
     cr_assert_eq(number_at(await_state(mdpd, id, "running"), "attempts"), 1);
     cancel_job(mdpd, id);
     service_stop(mdpd);

@@ -51,6 +51,43 @@ TEST_ON_BOTH(a_job_keeps_its_headers_query_and_operation) {
     service_stop(mdpd);
 }
 
+TEST_ON_BOTH(every_operation_runs_as_a_job_on_a_stored_model) {
+    service *mdpd = start_on(place);
+    const char *model = upload(mdpd, TINY_REQUEST);
+    const char *cases[][2] = {{"evaluate", "\"policy\":[0]"},
+                              {"simulate", "\"start\":0,\"episodes\":10,\"steps\":5,\"seed\":1"},
+                              {"sweep", "\"gammas\":[0.25,0.5]"}};
+    const char *figures[] = {"regret/0", "mean", "results/1/values/0"};
+    const double exact[] = {2, 3.875, 4};
+    for (int i = 0; i < 3; i++) {
+        const char *id = submit(mdpd, scratch_format("{\"model\":\"%s\",\"operation\":\"%s\",%s}",
+                                                     model, cases[i][0], cases[i][1]));
+        cr_assert_float_eq(number_at(await_result(mdpd, id).json, figures[i]), exact[i], 1e-6);
+        cr_assert_str_eq(string_at(get_job(mdpd, id), "operation"), cases[i][0]);
+    }
+    service_stop(mdpd);
+}
+
+/* One that passed for done would also be stored half finished when its server stops. */
+Test(sqlite, every_operation_that_is_stopped_says_so) {
+    service *mdpd = start_service();
+    for (const char *const *rest =
+             LIST(SLOW_OPTIONS ",\"operation\":\"evaluate\",\"policy\":[0,0]",
+                  SLOW_OPTIONS ",\"operation\":\"simulate\",\"start\":0",
+                  "\"gamma\":1,\"operation\":\"simulate\",\"start\":0,\"policy\":[0,0],"
+                  "\"episodes\":10000,\"steps\":1000000",
+                  "\"algorithm\":\"value_iteration\",\"operation\":\"sweep\","
+                  "\"gammas\":[0.5,0.9999999999]");
+         *rest; rest++) {
+        const char *id = submit(mdpd, scratch_format("{" SLOW_MODEL ",%s}", *rest));
+        await_state(mdpd, id, "running");
+        alarm_sleep(0.1);
+        cancel_job(mdpd, id);
+        await_state(mdpd, id, "cancelled");
+    }
+    service_stop(mdpd);
+}
+
 TEST_ON_BOTH(a_large_job_comes_back_whole_in_any_encoding) {
     service *mdpd = start_on(place);
     const char *id = submit(mdpd, ring_request(150000, "\"gamma\":0.3"));
