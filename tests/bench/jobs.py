@@ -34,6 +34,7 @@ ROOMY = ("--max-jobs", "1000000", "--log-level", "warning")
 LOAD_SECONDS = 2
 OVERHEAD_BAR = 0.1
 STREAMS = 500
+WORKERS = 8  # of a typical replica
 
 
 def with_verdict(share: float) -> str:
@@ -236,14 +237,14 @@ def sharing() -> None:
         "Jobs a second",
         "Database CPU a job",
         "and a second of running",
-        "Workers on 1 s jobs that a database core feeds",
+        f"Replicas of {WORKERS} workers on 1 s jobs that a database core feeds",
     )
     for replicas in (1, 3, 8):
         with cluster(replicas) as (database, servers):
             rate, per_job = carry_jobs(database, servers)
             running = cost_of_running(database, servers)
         costs = map(show_seconds, (per_job, running))
-        table.add(replicas, f"{rate:,.0f}", *costs, f"{1 / (per_job + running):,.0f}")
+        table.add(replicas, f"{rate:,.0f}", *costs, f"{1 / WORKERS / (per_job + running):,.0f}")
 
 
 def run() -> None:
