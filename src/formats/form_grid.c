@@ -91,13 +91,9 @@ static size_t neighbour(const lake *grid, size_t cell, int heading) {
 static bool add_cell(const lake *grid, uint32_t cell, model_draft *draft, mdpd_error *error) {
     if (grid->cells.data[cell] == '#')
         return draft_set_terminal(draft, cell, 0, error);
-    mdpd_outcome moves[HEADINGS];
-    for (int heading = 0; heading < HEADINGS; heading++) {
-        uint32_t next = neighbour(grid, cell, heading);
-        char target = grid->cells.data[next];
-        double reward = target == 'G' ? grid->goal : target == 'H' ? grid->hole : grid->step;
-        moves[heading] = (mdpd_outcome){cell, 0, next, 0, reward, ends_episode(target)};
-    }
+    uint32_t reached[HEADINGS];
+    for (int heading = 0; heading < HEADINGS; heading++)
+        reached[heading] = neighbour(grid, cell, heading);
     bool ok = true;
     for (uint32_t action = 0; ok && action < HEADINGS; action++) {
         if (ends_episode(grid->cells.data[cell])) {
@@ -105,9 +101,11 @@ static bool add_cell(const lake *grid, uint32_t cell, model_draft *draft, mdpd_e
             continue;
         }
         for (int slip = -1; ok && slip <= 1; slip++) {
-            mdpd_outcome move = moves[(action + HEADINGS + slip) % HEADINGS];
-            move.action = action;
-            move.probability = slip ? (1 - grid->success_rate) / 2 : grid->success_rate;
+            uint32_t next = reached[(action + HEADINGS + slip) % HEADINGS];
+            char target = grid->cells.data[next];
+            double chance = slip ? (1 - grid->success_rate) / 2 : grid->success_rate;
+            double reward = target == 'G' ? grid->goal : target == 'H' ? grid->hole : grid->step;
+            mdpd_outcome move = {cell, action, next, chance, reward, ends_episode(target)};
             ok = draft_add(draft, move, error);
         }
     }

@@ -22,7 +22,7 @@ static uint32_t copy_row(const model_draft *draft, uint32_t row, model_outcomes 
             continue;
         kept->next[count] = draft->next[i];
         kept->probability[count] = draft->probability[i] / sum;
-        if (kept->reward)
+        if (draft->reward)
             kept->reward[count] = draft->reward[i];
         count++;
     }
