@@ -55,7 +55,7 @@ static bool read_ahead(document *request, json_gaps *gaps) {
         int count = gaps->count;
         if (key.role >= KEY_NUMBERS && !slice_member(request, &key, value, gaps))
             return false;
-        if (request->rows.kind)
+        if (request->rows.kind || key.role == KEY_ROWS)
             break; /* nothing large goes with rows */
         if (gaps->count > count)
             value = span_after(value, gaps->list[count].text.length + strlen("[]"));
