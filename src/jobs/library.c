@@ -97,8 +97,11 @@ library *library_new(store *db, const request_limits *limits) {
 
 void library_free(library *models) {
     mem_set_reclaimer(NULL, NULL);
-    while (models && models->n_entries)
-        remove_entry(models, TAILQ_FIRST(&models->entries));
+    for (entry *cached = models ? TAILQ_FIRST(&models->entries) : NULL, *next; cached;
+         cached = next) {
+        next = TAILQ_NEXT(cached, link);
+        remove_entry(models, cached);
+    }
     mem_free(models);
 }
 
