@@ -48,13 +48,14 @@ const MOST_MARKED_POINTS = 40;
  */
 function toDataset({ label, points, color, dash = 0 }) {
   const paint = themeColor(`series-${color % PALETTE_SIZE}`);
+  const data = points.filter(({ y }) => Number.isFinite(y));
   return {
     label: shorten(label, 40),
-    data: points.filter(({ y }) => Number.isFinite(y)),
+    data,
     borderColor: paint,
     backgroundColor: paint,
     borderDash: DASHES[dash % DASHES.length],
-    pointRadius: points.length <= MOST_MARKED_POINTS ? 2 : 0,
+    pointRadius: data.length === 1 ? 4 : data.length <= MOST_MARKED_POINTS ? 2 : 0,
     maxBarThickness: 44,
   };
 }

@@ -105,7 +105,9 @@ function remarkOn(algorithm) {
   const [run, name] = [runs.get(algorithm), ALGORITHM_NAMES[algorithm]];
   if (run === undefined) return `Running ${name}…`;
   if (typeof run === "string") return run.replace(/\.?$/, ".");
-  return run.converged ? "" : `${name} stopped early, with bound ${formatBound(run.error_bound)}.`;
+  if (!run.converged) return `${name} stopped early, with bound ${formatBound(run.error_bound)}.`;
+  const isLate = run.history.length > 1 && run.history.at(-2)?.error_bound === null;
+  return isLate && measure() === "error_bound" ? `${name} proves a bound only at its end.` : "";
 }
 
 function show() {

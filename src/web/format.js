@@ -27,13 +27,13 @@ export function formatNumber(value, digits = 6) {
 }
 
 /**
- * Keeps the trailing zeros of a rounded number, so that a column lines up.
+ * Keeps the trailing zeros of a fraction, so that a column lines up.
  * @param {number} value
  * @param {number} digits
  */
 export function formatInColumn(value, digits = 6) {
   const text = formatNumber(value, digits);
-  const isPlainFraction = /^-?\d+\.\d+$/.test(text) && Number(text) !== value;
+  const isPlainFraction = /^-?\d+\.\d+$/.test(text);
   return isPlainFraction ? value.toPrecision(digits) : text;
 }
 

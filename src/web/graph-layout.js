@@ -14,11 +14,11 @@ const ARROW_GAP = 4;
  * @param {number} leastHeight
  */
 export function ringLayout(count, box, width, leastHeight) {
-  const margin = { x: box.width / 2 + 14, y: box.height / 2 + LOOP_HEIGHT + 12 };
+  const margin = { x: box.width / 2 + LOOP_HEIGHT - 8, y: box.height / 2 + LOOP_HEIGHT + 12 };
   for (let height = leastHeight; ; height += 20) {
     const radius = { x: Math.max(box.width, width / 2 - margin.x), y: height / 2 - margin.y };
     const { points, spacing } = evenlySpaced(count, radius, box);
-    if (spacing < 1.2 && count > 1) continue;
+    if (spacing < 1.25 && count > 1) continue;
     const centre = { x: radius.x + margin.x, y: height / 2 };
     // An odd ring has a point at its top but none at its bottom.
     const lift = (points[0].y + Math.max(...points.map(({ y }) => y))) / 2;
@@ -66,15 +66,22 @@ function exitPoint(box, target) {
 }
 
 /**
- * A curve that bends to its left, so that the way back does not cover it.
+ * A curve that bends to its left, so that the way back does not cover it. Between boxes too close
+ * for an arrow, it swings towards the centre as well.
  * @param {Box} from
  * @param {Box} to
+ * @param {Point} centre
  */
-export function curveBetween(from, to) {
-  const bend = 0.14;
+export function curveBetween(from, to, centre) {
+  const [dx, dy] = [to.x - from.x, to.y - from.y];
+  const middle = { x: from.x + dx / 2, y: from.y + dy / 2 };
+  const isClose = Math.abs(dx) < from.width + 20 && Math.abs(dy) < 3 * from.height;
+  const inward = { x: centre.x - middle.x, y: centre.y - middle.y };
+  const swing = isClose ? Math.min(0.8, (1.15 * from.width) / Math.hypot(inward.x, inward.y)) : 0;
+  const bend = isClose ? 0.3 : 0.14;
   const control = {
-    x: (from.x + to.x) / 2 + (to.y - from.y) * bend,
-    y: (from.y + to.y) / 2 - (to.x - from.x) * bend,
+    x: middle.x + dy * bend + inward.x * swing,
+    y: middle.y - dx * bend + inward.y * swing,
   };
   const [start, end] = [exitPoint(from, control), exitPoint(to, control)];
   // Short of the middle, where the labels of crossing curves would meet.
@@ -90,14 +97,20 @@ export function curveBetween(from, to) {
  * A loop on the side of a box that faces away from the centre.
  * @param {Box} box
  * @param {Point} centre
+ * @param {boolean} isCrowded Whether other boxes are just above and below those at the sides.
  */
-export function loopOn(box, centre) {
-  const side = box.y < centre.y ? -1 : 1;
-  const x = box.x + Math.sign(Math.round((box.x - centre.x) / box.width)) * (box.width / 2 - 18);
-  const y = box.y + side * (box.height / 2 + 2);
-  const reach = y + side * LOOP_HEIGHT;
+export function loopOn(box, centre, isCrowded) {
+  const [dx, dy] = [box.x - centre.x, box.y - centre.y];
+  const isBeside = isCrowded && Math.abs(dx) > box.width;
+  const out = isBeside ? { x: Math.sign(dx), y: 0 } : { x: 0, y: dy < 0 ? -1 : 1 };
+  /** @type {(away: number, aside: number) => Point} */
+  const at = (away, aside) => ({
+    x: box.x + out.x * (box.width / 2 + away) + out.y * aside,
+    y: box.y + out.y * (box.height / 2 + away) + out.x * aside,
+  });
+  const [start, ...rest] = [at(2, -8), at(LOOP_HEIGHT, -22), at(LOOP_HEIGHT, 22), at(ARROW_GAP, 8)];
   return {
-    path: `M${x - 9} ${y}C${x - 24} ${reach} ${x + 24} ${reach} ${x + 9} ${y + side * 2}`,
-    label: { x, y: y + side * (LOOP_HEIGHT + 1) },
+    path: `M${start.x} ${start.y}C${rest.map(({ x, y }) => `${x} ${y}`)}`,
+    label: isBeside ? at(LOOP_HEIGHT / 2, -20) : at(LOOP_HEIGHT + 1, 0),
   };
 }

@@ -14,6 +14,7 @@ import { NO_ACTION, findState, nameAt } from "./solution.js";
 /** @typedef {{ name: string, detail: string, tip: string, fill: string, ink: string }} Node */
 
 const MOST_STATES = 24;
+const MOST_ROOMY_NODES = 8;
 const MOST_LABELLED_EDGES = 14;
 const MOST_EDGES_WITH_OTHERS = 30;
 const MOST_CHARACTERS = 12;
@@ -89,11 +90,13 @@ function drawEdges(edges, boxes, centre) {
   const [paths, labels] = [svg("g"), svg("g", { class: "chances", "aria-hidden": "true" })];
   for (const { from, to, chance } of edges) {
     const { path, label } =
-      from === to ? loopOn(boxes[from], centre) : curveBetween(boxes[from], boxes[to]);
+      from === to
+        ? loopOn(boxes[from], centre, boxes.length > MOST_ROOMY_NODES)
+        : curveBetween(boxes[from], boxes[to], centre);
     const kind = chance ? "chosen" : "other";
     const look = {
       class: kind,
-      "stroke-width": 1 + 1.5 * chance,
+      "stroke-width": 1 + chance,
       "marker-end": `url(#${kind}-tip)`,
     };
     paths.append(svg("path", { d: path, ...look }));
@@ -114,7 +117,7 @@ function draw() {
   if (!graph || !figure.clientWidth) return;
   const { nodes, edges } = graph;
   const longest = Math.max(...nodes.flatMap(({ name, detail }) => [name.length, detail.length]));
-  const isCrowded = nodes.length > 8;
+  const isCrowded = nodes.length > MOST_ROOMY_NODES;
   const size = {
     width: Math.min(longest, MOST_CHARACTERS) * CHARACTER_WIDTH + (isCrowded ? 2 : 24),
     height: isCrowded ? 32 : 44,

@@ -85,10 +85,11 @@ function drawButton(button, index, { values, policy }, scale) {
   const state = row * map[0].length + column;
   const { name, outline, channels } = KINDS[map[row][column]];
   const [value, action] = [values[state], policy[state]];
-  const play = channels
-    ? ""
-    : `, value ${formatNumber(value)}, go ${HEADINGS[action] ?? "nowhere"}`;
-  button.title = button.ariaLabel = `State ${state}: ${name}${play}`;
+  /** @param {string} number */
+  const describe = (number) =>
+    `State ${state}: ${name}${channels ? "" : `, value ${number}, go ${HEADINGS[action] ?? "nowhere"}`}`;
+  button.title = describe(formatNumber(value));
+  button.ariaLabel = describe(formatInColumn(value, 3));
   button.className = name;
   button.style.setProperty("--heat", scale.fill(value));
   button.style.setProperty("--ink", scale.ink(value));
@@ -102,6 +103,7 @@ function shapeLattice() {
   const side = Math.max(width, height);
   const stride = side > MOST_BUTTONS_ACROSS ? side / SAMPLES_ACROSS : 1;
   [across, down] = [Math.ceil(width / stride), Math.ceil(height / stride)];
+  byId("grid-card").classList.toggle("wide", width > 1.5 * height);
   board.classList.toggle("sampled", stride > 1);
   board.style.setProperty("--across", String(across));
   board.style.setProperty("--shape", String(stride > 1 ? across / down : width / height));

@@ -13,6 +13,7 @@ import { byState, envelope } from "./value-plot.js";
 const MOST_PAIRS_IN_BODY = 1e5;
 /** With any other body than JSON text, the policy has to fit in the query string. */
 const MOST_PAIRS_IN_QUERY = 500;
+const MOST_PAIRS_OF_BARS = 20;
 const MOST_RULES = 50;
 const rule = byId("rule", HTMLSelectElement);
 
@@ -82,6 +83,7 @@ function read(evaluation, result) {
     };
   });
   const frame = byState(result);
+  if (regret.length > MOST_PAIRS_OF_BARS) frame.bars = undefined;
   return {
     nodes: [facts],
     plot: { ...frame, y: evaluation.gain ? { title: "Gain" } : frame.y, series },

@@ -65,7 +65,7 @@ export function typeOf(schema) {
       constants.map((value) => [html("code", {}, String(value))]),
       ", ",
     );
-  if (allOf) return joined(allOf.map(typeOf), ", with ");
+  if (allOf) return joined(allOf.filter(({ type }) => type !== "object").map(typeOf), ", with ");
   if (choices && !schema.type) return joined(choices.map(typeOf), " or ");
   const kinds = [schema.type ?? []].flat().map((type) => {
     if (type === "array") return items ? ["list of ", ...typeOf(items)] : ["list"];
@@ -91,7 +91,7 @@ export function limitsOf({ minimum, maximum, default: usual }) {
  * @param {string} prefix
  * @returns {Field[]}
  */
-export function fieldsOf(schema, prefix = "") {
+function fieldsOf(schema, prefix = "") {
   const own = Object.entries(schema.properties ?? {}).flatMap(([name, property]) => [
     { name: prefix + name, schema: property, required: schema.required?.includes(name) },
     ...fieldsOf(property, `${prefix}${name}.`),
@@ -99,6 +99,17 @@ export function fieldsOf(schema, prefix = "") {
   const parts = [schema.allOf, schema.anyOf, schema.oneOf].flatMap((list) => list ?? []);
   const items = schema.items ? fieldsOf(schema.items, prefix.replace(/\.$/, "[].")) : [];
   return [...own, ...parts.flatMap((part) => fieldsOf(part, prefix)), ...items];
+}
+
+/**
+ * With the properties of the schemas that it extends.
+ * @param {Schema} schema
+ * @param {Record<string, Schema>} schemas
+ * @returns {Field[]}
+ */
+export function allFieldsOf({ $ref, allOf = [], ...own }, schemas) {
+  const bases = $ref ? [schemas[nameOf($ref)]] : allOf;
+  return [...bases.flatMap((base) => allFieldsOf(base, schemas)), ...fieldsOf(own)];
 }
 
 /**

@@ -4,7 +4,7 @@ import { get, messageOf } from "./api.js";
 import { html } from "./dom.js";
 import {
   fieldList,
-  fieldsOf,
+  allFieldsOf,
   inline,
   limitsOf,
   nameOf,
@@ -59,7 +59,7 @@ function part(title, content) {
 function drawContent(content, { schemas }) {
   return Object.entries(content).flatMap(([type, { schema = {}, example }]) => [
     html("p", { class: "muted" }, html("code", {}, type), " ", ...typeOf(schema)),
-    ...fieldList(fieldsOf(schema), schemas),
+    ...fieldList(allFieldsOf(schema, schemas), schemas),
     ...(example ? [html("pre", {}, exampleText(example))] : []),
   ]);
 }
@@ -84,7 +84,7 @@ function drawReplies(replies, components) {
     const detail = [...paragraphs(description), ...drawContent(reply.content ?? {}, components)];
     return html("div", {}, html("dt", {}, html("code", {}, status)), html("dd", {}, ...detail));
   });
-  return html("dl", {}, ...entries);
+  return html("dl", { class: "replies" }, ...entries);
 }
 
 /**
@@ -126,7 +126,7 @@ function drawSchema(name, schemas) {
     html("summary", {}, html("code", {}, name)),
     html("p", { class: "muted" }, ...typeOf(schema), ...limitsOf(schema)),
     ...paragraphs(schema.description),
-    ...fieldList(fieldsOf(schema), schemas),
+    ...fieldList(allFieldsOf(schema, schemas), schemas),
   );
 }
 

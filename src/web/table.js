@@ -98,9 +98,14 @@ function extent() {
   };
 }
 
+/** Measured, since it depends on whether there is a horizontal scroll bar. */
+function scrollRange() {
+  return scroller.scrollHeight - scroller.clientHeight;
+}
+
 function drawRows() {
-  const { count, inView, outOfView, pixels } = extent();
-  const first = Math.round(Math.max(0, Math.min(1, scroller.scrollTop / pixels || 0)) * outOfView);
+  const { count, inView, outOfView } = extent();
+  const first = Math.round(Math.max(0, Math.min(1, scroller.scrollTop / scrollRange() || 0)) * outOfView);
   const rows = Array.from({ length: inView }, (_, i) => {
     const state = order?.[first + i] ?? first + i;
     const attributes = {
@@ -175,9 +180,9 @@ finder.addEventListener("input", () => {
   found = findState(current.solution, finder.value.trim());
   finder.ariaInvalid = String(found < 0 && finder.value !== "");
   if (found >= 0) {
-    const { outOfView, pixels } = extent();
+    const { outOfView } = extent();
     const row = order?.indexOf(found) ?? found;
-    scroller.scrollTop = ((row - ROWS_IN_VIEW / 2 + 1) / outOfView) * pixels;
+    scroller.scrollTop = ((row - ROWS_IN_VIEW / 2 + 1) / outOfView) * scrollRange();
   }
   drawRows();
 });

@@ -1,0 +1,59 @@
+// Widths, themes, contrast and the keyboard.
+
+import axe from "axe-core";
+import { expect, open, test } from "./support/dashboard.js";
+
+/** @param {import("@playwright/test").Page} page */
+async function expectSound(page) {
+  await page.evaluate(axe.source);
+  /** @type {axe.AxeResults} */
+  const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
+  expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
+  const overflow = await page
+    .locator("html")
+    .evaluate((root) => root.scrollWidth - root.clientWidth);
+  expect(overflow).toBe(0);
+}
+
+for (const [width, colorScheme, example] of /** @type {const} */ ([
+  [1280, "light", "machine-repair"],
+  [1280, "dark", "frozenlake-4x4"],
+  [360, "light", "frozenlake-8x8"],
+  [360, "dark", "gambler"],
+])) {
+  test(`it fits and is accessible at ${width} pixels, ${colorScheme}`, async ({ page }) => {
+    await page.setViewportSize({ width, height: 800 });
+    await page.emulateMedia({ colorScheme });
+    await open(page, example);
+    await expect(page.locator("html")).toHaveCSS("color-scheme", colorScheme);
+    await expectSound(page);
+  });
+}
+
+test("the API reference fits a phone and is accessible", async ({ page }) => {
+  await page.setViewportSize({ width: 360, height: 800 });
+  await page.goto("/#api-solve");
+  await expect(page.locator("#api-solve")).toHaveAttribute("open");
+  await expectSound(page);
+});
+
+test("the chosen theme is kept", async ({ page }) => {
+  await open(page);
+  await page.getByRole("button", { name: "Dark theme" }).click();
+  await page.reload();
+  await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
+});
+
+test("Tab reaches every kind of control, and the grid takes one stop", async ({ page }) => {
+  await open(page);
+  const stops = [];
+  while (stops.at(-1) !== "ask" && stops.length < 60) {
+    await page.keyboard.press("Tab");
+    stops.push(await page.evaluate(() => document.activeElement?.closest("[id]")?.id));
+  }
+  const controls =
+    "example open criterion algorithm gamma gamma-slider curl solve editor-text download-csv " +
+    "grid-cells brushes measures rivals find table-window table-head questions ask";
+  expect(stops).toEqual(expect.arrayContaining(controls.split(" ")));
+  expect(stops.filter((id) => id === "grid-cells")).toHaveLength(1);
+});

@@ -1,0 +1,21 @@
+"""Writes a one-action model as numpy.savez would, without NumPy: state 0 pays 3 and state 1 pays 1,
+and both stay where they are."""
+
+import io
+import struct
+import sys
+import zipfile
+
+
+def npy(shape: tuple[int, ...], numbers: list[float]) -> bytes:
+    header = f"{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}}}".ljust(117) + "\n"
+    data = struct.pack(f"<{len(numbers)}d", *numbers)
+    return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode() + data
+
+
+archive = io.BytesIO()
+with zipfile.ZipFile(archive, "w") as arrays:
+    arrays.writestr("transition_probabilities.npy", npy((2, 1, 2), [1, 0, 0, 1]))
+    arrays.writestr("rewards.npy", npy((2, 1), [3, 1]))
+    arrays.writestr("gamma.npy", npy((), [0.5]))
+sys.stdout.buffer.write(archive.getvalue())
