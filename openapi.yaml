@@ -771,25 +771,28 @@ components:
     DenseForm:
       title: Dense
       description: Full arrays, as in textbooks and QuantEcon's product form.
-      type: object
-      anyOf:
-        - required: [transition_probabilities]
-        - required: [Q]
-      properties:
-        transition_probabilities: &dense
-          description: "`[state][action][next]`, with `null` for an action that is not available."
-          type: array
-          items:
-            type: [array, "null"]
-            items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
-        Q: *dense
-        rewards: {$ref: "#/components/schemas/RewardTable"}
-        costs: {$ref: "#/components/schemas/RewardTable"}
-        possible_actions: &possible
-          description: The actions of each state.
-          anyOf:
-            - {type: array, items: {$ref: "#/components/schemas/Labels"}}
-            - {type: object, additionalProperties: {$ref: "#/components/schemas/Labels"}}
+      # Each branch has its own properties, or type generators take it for `unknown`.
+      allOf:
+        - anyOf:
+            - type: object
+              required: [transition_probabilities]
+              properties:
+                transition_probabilities: &dense
+                  description: "`[state][action][next]`, with `null` for an action that is not available."
+                  type: array
+                  items:
+                    type: [array, "null"]
+                    items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
+            - {type: object, required: [Q], properties: {Q: *dense }}
+        - type: object
+          properties:
+            rewards: {$ref: "#/components/schemas/RewardTable"}
+            costs: {$ref: "#/components/schemas/RewardTable"}
+            possible_actions: &possible
+              description: The actions of each state.
+              anyOf:
+                - {type: array, items: {$ref: "#/components/schemas/Labels"}}
+                - {type: object, additionalProperties: {$ref: "#/components/schemas/Labels"}}
 
     GymForm:
       title: Gym table
@@ -820,23 +823,28 @@ components:
       description: |
         The form for large models, as in QuantEcon and SciPy: an entry a state-action pair, in any
         order, and the CSR matrix of pairs by next states.
-      type: object
-      required: [s_indices, a_indices]
-      anyOf:
-        - required: [indptr, indices, data]
-        - required: [Q]
-      properties:
-        s_indices: &indices {type: array, items: {type: integer, minimum: 0}}
-        a_indices: *indices
-        rewards: {$ref: "#/components/schemas/RewardTable"}
-        costs: {$ref: "#/components/schemas/RewardTable"}
-        indptr: *indices
-        indices: *indices
-        data: {type: array, items: {$ref: "#/components/schemas/Probability"}}
-        Q:
-          description: The same matrix in full, in place of `indptr`, `indices` and `data`.
-          type: array
-          items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
+      allOf:
+        - type: object
+          required: [s_indices, a_indices]
+          properties:
+            s_indices: &indices {type: array, items: {type: integer, minimum: 0}}
+            a_indices: *indices
+            rewards: {$ref: "#/components/schemas/RewardTable"}
+            costs: {$ref: "#/components/schemas/RewardTable"}
+        - anyOf:
+            - type: object
+              required: [indptr, indices, data]
+              properties:
+                indptr: *indices
+                indices: *indices
+                data: {type: array, items: {$ref: "#/components/schemas/Probability"}}
+            - type: object
+              required: [Q]
+              properties:
+                Q:
+                  description: The same matrix in full, in place of `indptr`, `indices` and `data`.
+                  type: array
+                  items: {type: [array, "null"], items: {$ref: "#/components/schemas/Probability"}}
 
     ToolboxForm:
       title: Toolbox

@@ -105,7 +105,9 @@ function scrollRange() {
 
 function drawRows() {
   const { count, inView, outOfView } = extent();
-  const first = Math.round(Math.max(0, Math.min(1, scroller.scrollTop / scrollRange() || 0)) * outOfView);
+  const first = Math.round(
+    Math.max(0, Math.min(1, scroller.scrollTop / scrollRange() || 0)) * outOfView,
+  );
   const rows = Array.from({ length: inView }, (_, i) => {
     const state = order?.[first + i] ?? first + i;
     const attributes = {
