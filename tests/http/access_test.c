@@ -99,8 +99,9 @@ Test(access, a_token_guards_all_but_the_probes_and_files) {
         assert_problem(reply, 401, "Authorization: Bearer");
         assert_contains(reply.head, "WWW-Authenticate: Bearer");
     }
-    for (const char *const *path = LIST("/healthz", "/readyz", "/examples", "/openapi.yaml"); *path;
-         path++)
+    for (const char *const *path =
+             LIST("/healthz", "/readyz", "/", "/web/main.js", "/examples", "/openapi.yaml");
+         *path; path++)
         assert_status(send_request(mdpd, *path, .headers = LIST("Host: any.example")), 200);
     service_stop(mdpd);
 }
