@@ -646,7 +646,7 @@ components:
     # ---- Requests
 
     SolveRequest:
-      description: One model form, and options. An unknown key is refused.
+      description: One model form, and options. An unknown key is refused; an optional one set to `null` counts as left out.
       allOf:
         - $ref: "#/components/schemas/Model"
         - $ref: "#/components/schemas/Options"

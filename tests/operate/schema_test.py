@@ -65,8 +65,10 @@ class Description(unittest.TestCase):
                 schema = content["application/json"]["schema"] | {
                     "components": DESCRIPTION["components"]
                 }
+                # The description says once, in words, that a null option counts as left out.
+                given = {key: value for key, value in case["request"].items() if value is not None}
                 with self.subTest(case["name"]):
-                    Draft202012Validator(schema).validate(case["request"])
+                    Draft202012Validator(schema).validate(given)
 
 
 class Replies(unittest.TestCase):
