@@ -85,6 +85,9 @@ static bool read_member(json_reader *json, const token *item, document *request)
         return false;
     if (key.role < KEY_NUMBERS || json_item_is(item, "null"))
         return document_set(request, &key, json_take(json, item));
+    /* What is left of a Gym table that was read ahead may not look like one. */
+    if (key.table == TABLE_P && request->rows.kind == LISTING_GYM)
+        return json_read_gym_table(json, request);
     listing_kind kind = listing_in(&key, json_item_is_container(item) ? item->text : span_of(""));
     if (kind)
         return read_listing(json, item, kind, request);

@@ -228,6 +228,18 @@ Test(forms, locate_a_fault_after_many_slices) {
     service_stop(mdpd);
 }
 
+/* What is left after the slices must not be taken for a form of its own. */
+Test(forms, a_long_gym_table_may_end_with_a_state_that_has_no_action) {
+    service *mdpd = start_service();
+    json_t *outcomes = scratch_keep_json(json_array());
+    for (int i = 0; i < 1 << 14; i++)
+        json_array_append_new(outcomes, json_pack("[fii]", 0x1p-14, 0, 1));
+    json_t *request = json_pack("{s[[O][O][]]}", "P", outcomes, outcomes);
+    response reply = post(mdpd, dumped(request, 0));
+    cr_expect_eq(json_array_size(json_at(reply.json, "values")), 3, "%s", reply.body);
+    service_stop(mdpd);
+}
+
 Test(forms, grid_equals_the_table_of_gymnasium) {
     service *mdpd = start_service();
     const char *path = "/solve?gamma=0.95&include=q_values";
