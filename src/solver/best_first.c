@@ -179,7 +179,7 @@ bool best_first_guess(run *r, const problem *p, const predecessors *graph, doubl
     g.slot = scratch_new(&arrays, uint32_t, n + 1);
     g.heap = scratch_new(&arrays, candidate, n);
     uint32_t *waiting = scratch_new(&arrays, uint32_t, n);
-    bool guessed = !arrays.failed;
+    bool guessed = !arrays.failed && !run_interrupted(r);
     if (guessed) {
         g.slot[n] = FIXED;
         g.value[n] = 0;

@@ -12,13 +12,17 @@
 /* Found by trial on the benchmark families. None affects the proof. */
 #define STEPS_BY_ELIMINATION 12 /* that a whole solve takes, its first guess included */
 #define TERMS_TO_CROSS 25       /* that the series needs for each step across the model */
+#define SMALL_WORK 3e6          /* about a millisecond */
 #define USUAL_THRESHOLD 0.04
 #define LEAST_THRESHOLD_IN_SEGMENTS 1e-3
 #define FEW_STALE_STATES                                                                           \
     0.001 /* the share whose action may change before the factors are useless */
 
 evaluator evaluator_for(const bellman *b) {
-    return (evaluator){.b = b, .threshold = USUAL_THRESHOLD, .least_threshold = 1e-20};
+    return (evaluator){.b = b,
+                       .threshold = USUAL_THRESHOLD,
+                       .usual_threshold = USUAL_THRESHOLD,
+                       .least_threshold = 1e-20};
 }
 
 void evaluator_close(evaluator *ev) {
@@ -43,9 +47,9 @@ static bool may_deflate(const evaluator *ev, bool fine) {
     return !ev->b->problem->ends && !fine;
 }
 
-bool evaluator_sweep(evaluator *ev, equation *e, bool fine, unsigned sweeps) {
+bool evaluator_sweep(evaluator *ev, equation *e, unsigned sweeps) {
     e->work_limit = sweeps * (double)chain_work(&ev->chain);
-    return series_solve(e, may_deflate(ev, fine), false);
+    return series_solve(e, may_deflate(ev, false), false);
 }
 
 /* The work of going from `left` to `goal`, at the pace of `work` since it was `before`. */
@@ -123,12 +127,13 @@ static void tune_threshold(evaluator *ev, const equation *e) {
     if (fell_short(e) || used > 4 * ev->factors.work)
         ev->threshold = larger(ev->least_threshold, ev->threshold / (fell_short(e) ? 4 : 2));
     else if (used < 0.3 * ev->factors.work)
-        ev->threshold = smaller(larger(USUAL_THRESHOLD, ev->least_threshold), 2 * ev->threshold);
+        ev->threshold =
+            smaller(larger(ev->usual_threshold, ev->least_threshold), 2 * ev->threshold);
 }
 
 /* On a graph with no small cuts the factors fill up, and the series may be better after all. */
 static void note_failure(evaluator *ev, const equation *e) {
-    if (++ev->failures < 2)
+    if (++ev->failures < 2 || ev->factors.apply_work < 4.0 * (double)chain_work(&ev->chain))
         return;
     ev->credit = 4 * (e->work + ev->factors.work);
     ev->eliminating = false;
@@ -143,8 +148,8 @@ static bool solve_by_elimination(evaluator *ev, equation *e) {
     if (!ev->factors.n_states)
         return true; /* interrupted: x is left as the residual, which is one plain backup */
     /* At the least threshold there is nothing better to try, so it may take longer. */
-    double patience = ev->threshold > ev->least_threshold ? 3 : 100;
-    e->work_limit = (fresh ? patience : 1) * ev->factors.work;
+    bool last_resort = fresh && ev->threshold <= ev->least_threshold;
+    e->work_limit = (last_resort ? 100 : fresh ? 3 : 1) * ev->factors.work;
     if (!krylov_solve(e, &ev->factors))
         return false;
     ev->stale_work = fell_short(e) ? INFINITY : ev->stale_work + (fresh ? 0 : e->work);
@@ -152,7 +157,20 @@ static bool solve_by_elimination(evaluator *ev, equation *e) {
         tune_threshold(ev, e);
     if ((ev->just_failed = fresh && fell_short(e)))
         note_failure(ev, e);
+    /* The error of a failed solve grows with the horizon, so better factors get a try first. */
+    if (fell_short(e) && e->left > e->size / 2 && !last_resort)
+        memset(e->residual, 0, ev->b->problem->n_states * sizeof *e->residual);
     return true;
+}
+
+void evaluator_sharpen(evaluator *ev) {
+    if (ev->factors.work > larger(SMALL_WORK, eliminating_step_work(ev))) {
+        ev->usual_threshold = smaller(USUAL_THRESHOLD, 2 * ev->usual_threshold);
+        return;
+    }
+    ev->threshold = larger(larger(1e-14, ev->least_threshold), ev->threshold / 4);
+    ev->usual_threshold = ev->threshold;
+    ev->stale_work = INFINITY;
 }
 
 bool evaluator_solve(evaluator *ev, equation *e, bool fine) {

@@ -19,7 +19,7 @@ typedef struct evaluator {
     double credit; /* work that the series may spend since elimination failed */
 
     elimination factors;
-    double threshold, least_threshold;
+    double threshold, usual_threshold, least_threshold;
     double stale_work; /* spent with these factors since the policy moved away from them */
     double stale_states;
     unsigned failures; /* of fresh factors */
@@ -37,8 +37,12 @@ bool evaluator_have_order(evaluator *ev);
 /* With `fine`, only tiny values are left to settle, so nothing is added to all states alike. */
 bool evaluator_solve(evaluator *ev, equation *e, bool fine);
 
+/* Makes the factors more exact from now on, while that is cheap. A small remainder can hide a large
+ * error in states that are seldom left; exact factors leave none. */
+void evaluator_sharpen(evaluator *ev);
+
 /* Plain sweeps, as in modified policy iteration. */
-bool evaluator_sweep(evaluator *ev, equation *e, bool fine, unsigned sweeps);
+bool evaluator_sweep(evaluator *ev, equation *e, unsigned sweeps);
 
 /* Of building the factors and using them once, in multiplications of a parallel sweep. */
 static inline double eliminating_step_work(const evaluator *ev) {

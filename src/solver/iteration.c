@@ -8,6 +8,7 @@
 
 /* Within this many times the rounding, a residual that stops falling is rounding too. */
 #define NEAR_FLOOR 1e3
+#define MOST_REBASES 4
 
 bool iteration_open(iteration *it, run *r, const problem *p, mdpd_algorithm algorithm,
                     const double *initial) {
@@ -66,13 +67,24 @@ static void back_up(iteration *it) {
                                      : it->share * run_target(it->run, it->magnitude);
 }
 
+/* Again, if the last base was far from the answer. */
+static bool may_rebase(const iteration *it) {
+    bool far_base = it->rebases < MOST_REBASES && it->b.last.magnitude > it->magnitude / 1e3;
+    return !is_textbook(it) && (!it->base || far_base);
+}
+
 static bool rebase(iteration *it) {
     bellman *b = &it->b;
-    size_t bytes = ((size_t)it->problem->n_states + 1) * sizeof(double);
-    it->base = scratch_new(&it->owned, double, (size_t)it->problem->n_states + 1);
-    if (!it->base || !problem_rebase(&it->rebased, it->problem, memcpy(it->base, b->values, bytes)))
+    size_t n = it->problem->n_states;
+    if (!it->base && !(it->base = scratch_zero(&it->owned, double, n + 1)))
         return false;
-    memset(b->values, 0, bytes);
+    for (size_t state = 0; state < n; state++)
+        it->base[state] += b->values[state];
+    problem_free(&it->rebased);
+    if (!problem_rebase(&it->rebased, it->problem, it->base))
+        return false;
+    memset(b->values, 0, n * sizeof *b->values);
+    it->rebases++;
     b->problem = &it->rebased;
     bellman_forget_leads(b);
     it->search.linear.base = it->base;
@@ -86,13 +98,21 @@ static bool near_floor(const iteration *it) {
     return residual_of(&it->b.last) <= NEAR_FLOOR * cycle * noise_of(&it->b.last);
 }
 
+/* A step adds up the rounding of a closed class of states over the whole horizon. */
+static bool should_rebase_early(const iteration *it) {
+    double steps = smaller(it->search.horizon, 1 / (1 - it->problem->gamma));
+    return !it->base && !only_sweeps(it) &&
+           residual_of(&it->b.last) <= steps * noise_of(&it->b.last);
+}
+
 /* Floating point can cycle for ever, but so long as the policy changes, a high residual may also
  * rise and fall for a step a state on its way down. */
 static bool has_stalled(iteration *it, double residual) {
     it->idle = residual < it->lowest_residual ? 0 : it->idle + 1;
     it->lowest_residual = smaller(it->lowest_residual, residual);
     bool slow = only_sweeps(it) || it->algorithm == MDPD_MODIFIED_POLICY_ITERATION;
-    double patience = near_floor(it) ? 10 : 200 + 2.0 * it->problem->n_states;
+    double patience =
+        near_floor(it) || should_rebase_early(it) ? 10 : 200 + 2.0 * it->problem->n_states;
     return (double)it->idle > patience + (slow ? it->reach : 0);
 }
 
@@ -152,7 +172,7 @@ bool iteration_converge(iteration *it, proof how) {
     for (it->paused = false;;) {
         back_up(it);
         verdict v = judge(it);
-        bool can_rebase = v.exhausted && !it->base && !is_textbook(it);
+        bool can_rebase = v.exhausted && may_rebase(it);
         bool hopeless = can_rebase && it->reach * noise_of(&it->b.last) > it->target;
         it->bound = INFINITY;
         it->last_chance = v.exhausted && !can_rebase;
@@ -167,7 +187,7 @@ bool iteration_converge(iteration *it, proof how) {
         }
         if (must_stop(it))
             return !isinf(it->bound) || how.prove(it);
-        if ((it->paused = it->pauses_when_slow && it->search.linear.eliminating))
+        if ((it->paused |= it->pauses_when_slow && it->search.linear.eliminating))
             return true;
         if (!(can_rebase ? rebase(it) : step(it, v.next)))
             return false;

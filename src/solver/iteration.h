@@ -24,6 +24,7 @@ struct iteration {
      * on with what is left to add to them. */
     double *base;
     problem rebased;
+    unsigned rebases;
 
     /* The caller may change these before it converges. */
     double reach;           /* about how many times the residual the bound is */

@@ -144,6 +144,7 @@ static void learn_until_stopped(run *r, learner *job) {
         bool near_enough = bound <= target || found.residual <= found.rounding / 8;
         if ((near_enough && !(found.unsettled && run_settles_each_state(r))) ||
             must_stop(r, job->p)) {
+            run_take_values(r, job->values, NULL);
             run_conclude(r, bound, target);
             return;
         }
@@ -171,7 +172,6 @@ bool solve_by_q_learning(run *r, const problem *p) {
     bool opened = open_learner(&job, r);
     if (opened) {
         learn_until_stopped(r, &job);
-        run_take_values(r, job.values, NULL);
         run_take_policy(r, job.choice, r->solution->policy);
         run_take_q_values(r, p, job.values, NULL); /* for the optimal actions */
         for (uint32_t pair = 0; r->solution->q_values && pair < p->n_pairs; pair++)

@@ -6,6 +6,7 @@
 #include "solver/kernel.h"
 #include "solver/parallel.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The default tolerance is the smaller of these two. */
@@ -142,6 +143,19 @@ bool run_settles_each_state(const run *r) {
     return r->options->tolerance <= 0;
 }
 
+/* Without a discount, a search can come to rest far from the answer with nothing but rounding left
+ * to see. For an answer near zero, the rewards give the scale. */
+static double loosest_floor(const run *r) {
+    if (r->options->criterion == MDPD_DISCOUNTED || r->options->criterion == MDPD_FINITE_HORIZON)
+        return DBL_MAX;
+    const double *promised = r->solution->gain ? r->solution->gain : r->solution->values;
+    double reward = larger(r->model->reward_max, -r->model->reward_min);
+    double scale = reward > 0 ? smaller(1, 1e3 * reward) : 1;
+    for (uint32_t state = 0; state < r->model->n_states; state++)
+        scale = isinf(promised[state]) ? scale : larger(scale, fabs(promised[state]));
+    return LOOSEST_FLOOR * scale;
+}
+
 void run_conclude(run *r, double bound, double target) {
     mdpd_solution *s = r->solution;
     s->error_bound = bound;
@@ -150,7 +164,7 @@ void run_conclude(run *r, double bound, double target) {
         s->history[s->history_length - 1].error_bound = bound;
     if (s->status != MDPD_OPTIMAL || bound <= target)
         return;
-    if (r->options->tolerance > 0 || isinf(bound) || r->fell_short)
+    if (r->options->tolerance > 0 || r->fell_short || !(bound <= loosest_floor(r)))
         s->status = MDPD_PRECISION_LIMIT;
     else if (r->options->tolerance < 0)
         s->tolerance = bound;

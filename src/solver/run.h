@@ -6,6 +6,9 @@
 
 #include <mdpd/solve.h>
 
+/* As a share of the largest value. No higher bound passes for the rounding floor. */
+#define LOOSEST_FLOOR 1e-6
+
 typedef struct run {
     const mdpd_model *model;
     const mdpd_options *options;
@@ -42,7 +45,8 @@ double run_target(const run *r, double magnitude);
 /* Whether each state must also settle relative to its own size. */
 bool run_settles_each_state(const run *r);
 
-/* Sets the bound of a run that can do no better or was stopped, and the status that follows. */
+/* Sets the bound of a run that can do no better or was stopped, and the status that follows.
+ * The solution must hold its values. */
 void run_conclude(run *r, double bound, double target);
 
 /* Copies a problem's values and pairs, one for each of the model's states, into the solution. */

@@ -36,6 +36,7 @@ void search_close(search *s) {
 
 void search_set_horizon(search *s, double horizon) {
     s->horizon = horizon;
+    s->steps_at_horizon = 0;
     s->linear.stale_work = INFINITY;
 }
 
@@ -144,6 +145,19 @@ static void shorten_horizon_after_overshoot(search *s, search_request request) {
         search_set_horizon(s, larger(shortest, horizon / 1e4));
 }
 
+/* A step that the horizon cut short calls for a longer one, once the policy is steady or has had
+ * ample time to become so. */
+static void lengthen_horizon_if_short(search *s, search_request request, double step) {
+    const bellman *b = s->b;
+    double noise = noise_of(&b->last);
+    bool steady = b->last.policy_changes <= b->problem->n_states / 100 || is_struggling(s, request);
+    bool cut_short =
+        (b->toll || request.residual > 100 * noise) && step > 0.02 * s->horizon * request.residual;
+    bool overdue = ++s->steps_at_horizon > 3 * patience_of(s) && step > 1e3 * s->horizon * noise;
+    if (((steady && cut_short) || overdue) && s->horizon < LONGEST_HORIZON)
+        search_set_horizon(s, smaller(100 * s->horizon, LONGEST_HORIZON));
+}
+
 static void add_correction(void *context, span states) {
     stepping *job = context;
     double *values = job->b->values, low = INFINITY, high = -INFINITY;
@@ -179,17 +193,15 @@ static void apply_correction(search *s, const equation *e, search_request reques
     }
     if (s->relative)
         b->toll += (1 - e->discount) * ((low + high) / 2 - job.constant + e->constant);
-    /* A steady policy whose step was cut short by the horizon needs a longer one. */
-    bool steady = (b->last.policy_changes <= n / 100 || is_struggling(s, request)) &&
-                  (b->toll || e->size > 100 * noise_of(&b->last));
-    double step = s->relative ? high - low : larger(high, -low);
-    if (steady && step > 0.02 * s->horizon * e->size && s->horizon < LONGEST_HORIZON)
-        search_set_horizon(s, smaller(100 * s->horizon, LONGEST_HORIZON));
+    if (e->left <= larger(e->enough, e->size / 100))
+        lengthen_horizon_if_short(s, request, s->relative ? high - low : larger(high, -low));
 }
 
 static bool take_newton_step(search *s, search_request request, bool *solved) {
     shorten_horizon_after_overshoot(s, request);
     s->last_residual = request.residual;
+    if (s->linear.eliminating && is_struggling(s, request))
+        evaluator_sharpen(&s->linear);
     if (!follow_policy(s, &request))
         return false;
     if ((*solved = request.residual < DBL_MIN))
@@ -202,8 +214,8 @@ static bool take_newton_step(search *s, search_request request, bool *solved) {
                       larger(reduction_wanted(s, request) * request.residual, request.goal / 2),
                   .goal = request.goal / 2,
                   .run = s->run};
-    if (!(s->algorithm == MDPD_MODIFIED_POLICY_ITERATION
-              ? evaluator_sweep(&s->linear, &e, request.fine, MODIFIED_SWEEPS)
+    if (!(s->algorithm == MDPD_MODIFIED_POLICY_ITERATION && !request.fine
+              ? evaluator_sweep(&s->linear, &e, MODIFIED_SWEEPS)
               : evaluator_solve(&s->linear, &e, request.fine)))
         return false;
     apply_correction(s, &e, request);
@@ -262,8 +274,7 @@ static bool guess_pays(const search *s, search_request request) {
 
 static bool sweep_pays(const search *s, search_request request, bool solved) {
     bool unsure = s->b->last.policy_changes || request.fine || !solved;
-    /* The gain that it sweeps with may be off. */
-    bool misleading = s->relative && is_struggling(s, request);
+    bool misleading = s->relative && !solved; /* the gain that it sweeps with may be far off */
     return unsure && !misleading && s->algorithm == MDPD_AUTO && s->linear.order &&
            cost_of_sweep(s) < 1;
 }

@@ -19,6 +19,7 @@ typedef struct search {
     /* Without a discount a policy's equation may have no solution, so it is solved as if the run
      * ended after about this many steps. That only shortens the step. */
     double horizon;
+    unsigned steps_at_horizon;
 
     evaluator linear;
     uint32_t *policy; /* where it is not the backup's own */

@@ -1,8 +1,10 @@
 /* Models with answers in closed form, chosen because they defeat the usual stopping rules. */
+#include "support/oracle.h"
+
 #include <criterion/criterion.h>
 #include <math.h>
-#include <mdpd/solve.h>
 #include <stdlib.h>
+#include <string.h>
 
 static mdpd_builder *builder;
 static mdpd_model *model;
@@ -160,6 +162,111 @@ Test(known, a_long_cycle_has_the_mean_of_its_rewards_as_gain) {
         cr_assert_leq(fabs(solution->gain[state] - 0.5), solution->error_bound);
         cr_assert_eq(solution->policy[state], 1);
     }
+}
+
+enum {
+    SIDE = 50,
+    CELLS = SIDE * SIDE
+};
+
+static uint32_t neighbour(uint32_t cell, uint32_t heading) {
+    static const int across[] = {-1, 0, 1, 0}, down[] = {0, 1, 0, -1};
+    uint32_t x = cell % SIDE + across[heading % 4], y = cell / SIDE + down[heading % 4];
+    return x < SIDE && y < SIDE ? y * SIDE + x : cell;
+}
+
+/* Sweeps from zero can only fall short of what the policy earns. */
+static double least_chance_of_goal(const uint32_t *policy) {
+    static double chance[CELLS];
+    memset(chance, 0, sizeof chance);
+    chance[CELLS - 1] = 1;
+    for (int sweep = 0; sweep < 20000 && chance[0] < 0.9 * solution->values[0]; sweep++)
+        for (uint32_t cell = CELLS; cell-- > 0;)
+            if (policy[cell] != MDPD_NO_ACTION)
+                chance[cell] = (chance[neighbour(cell, policy[cell] + 3)] +
+                                chance[neighbour(cell, policy[cell])] +
+                                chance[neighbour(cell, policy[cell] + 1)]) /
+                               3;
+    return chance[0];
+}
+
+/* A policy can stay clear of both the holes and the goal for longer than a double can count. */
+Test(known, large_slippery_lakes_get_a_chance_below_one_and_a_policy_that_arrives) {
+    for (uint64_t lake = 0, seed = 0; lake < 8; lake++) {
+        for (uint32_t cell = 0; cell + 1 < CELLS; cell++) {
+            if (cell && random_below(&seed, 100) < 7 + lake / 2)
+                mdpd_builder_terminal(builder, cell, 0);
+            for (uint32_t action = 0; action < 4; action++)
+                for (uint32_t slip = 3; slip < 6; slip++)
+                    add(cell, action, neighbour(cell, action + slip), 1.0 / 3, 0);
+        }
+        mdpd_builder_terminal(builder, CELLS - 1, 1);
+        solve(mdpd_default_options(1), MDPD_OPTIMAL);
+        cr_assert_lt(solution->error_bound, 1e-7, "lake %lu", lake);
+        for (uint32_t cell = 0; cell < CELLS; cell++)
+            cr_assert_lt(solution->values[cell], 1 + 1e-7);
+        cr_assert_geq(least_chance_of_goal(solution->policy), 0.9 * solution->values[0]);
+        mdpd_model_free(model);
+        model = NULL;
+        builder = lake < 7 ? mdpd_builder_new() : NULL;
+    }
+}
+
+/* On the way to the answer, policies have many closed classes, each with a gain of its own. */
+Test(known, a_maze_whose_goal_restarts_it_gains_one_a_crossing) {
+    uint64_t seed = 3;
+    static bool wall[CELLS];
+    for (uint32_t cell = SIDE; cell < CELLS; cell++)
+        wall[cell] = cell % SIDE != SIDE - 1 && random_below(&seed, 4) == 0;
+    for (uint32_t cell = 0; cell + 1 < CELLS; cell++)
+        for (uint32_t action = 0; action < 4; action++)
+            for (uint32_t slip = 3; slip < 6; slip++) {
+                uint32_t next = neighbour(cell, action + slip);
+                add(cell, action, wall[next] ? cell : next, slip == 4 ? 0.8 : 0.1, 0);
+            }
+    add(CELLS - 1, 0, 0, 1, 1);
+    mdpd_options options = mdpd_default_options(1);
+    options.criterion = MDPD_AVERAGE;
+    solve(options, MDPD_OPTIMAL);
+    cr_assert_lt(solution->error_bound, 1e-10);
+    cr_assert(solution->gain[0] > 0.5 / (2 * SIDE) && solution->gain[0] < 1.0 / (2 * SIDE));
+    options.minimize = true;
+    solve(options, MDPD_OPTIMAL);
+    cr_assert_lt(fabs(solution->gain[0]) + solution->error_bound, 1e-9);
+}
+
+/* An epidemic that takes some 1e30 steps to die out, but does. */
+Test(known, a_gain_does_not_depend_on_how_long_it_takes_to_settle) {
+    const uint32_t n = 200;
+    add(0, 0, 0, 1, 0);
+    for (uint32_t ill = 1; ill <= n; ill++) {
+        double up = 0.6 * ill * (n - ill) / n / n, down = 0.2 * ill / n;
+        add(ill, 0, ill + (ill < n), up, ill);
+        add(ill, 0, ill - 1, down, ill);
+        add(ill, 0, ill, 1 - up - down, ill);
+    }
+    mdpd_options options = mdpd_default_options(1);
+    options.criterion = MDPD_AVERAGE;
+    solve(options, MDPD_OPTIMAL);
+    cr_assert_lt(fabs(solution->gain[n / 2]) + solution->error_bound, 1e-9);
+    solve(mdpd_default_options(1), MDPD_PRECISION_LIMIT);
+}
+
+Test(known, a_wild_warm_start_does_not_change_the_answer) {
+    static double wild[CELLS + 1];
+    uint64_t seed = 1;
+    for (uint32_t state = 0; state < CELLS; state++) {
+        add(state, 0, state + 1, 1, -1);
+        add(state, 1, state - (state > 0), 1, state % 3 ? -0.5 : 0);
+        wild[state] = 1e15 * (random_unit(&seed) - 0.5);
+    }
+    add(0, 2, 0, 1, -1);
+    mdpd_builder_terminal(builder, CELLS, 2.0 * CELLS);
+    mdpd_options options = mdpd_default_options(1);
+    options.initial_values = wild;
+    solve(options, MDPD_OPTIMAL);
+    cr_assert_leq(solution->error_bound, 1e-6);
+    expect_value(0, CELLS);
 }
 
 static mdpd_options slow_textbook_run(void) {

@@ -29,7 +29,7 @@ typedef struct average {
 } average;
 
 static bool find_parts(average *job) {
-    return predecessors_build(&job->graph, job->p) &&
+    return predecessors_build(&job->graph, job->p) && !run_interrupted(job->run) &&
            end_components_find(&job->parts, job->run, &job->graph, ANY_PAIRS);
 }
 
@@ -44,7 +44,7 @@ static bool solve_whole(average *job, bool *whole) {
     *whole = !it.paused || !find_parts(job);
     if (going && it.paused && *whole) {
         going = r->interrupted;
-    } else if (going && it.paused && job->parts.n_components == 1) {
+    } else if (going && it.paused && job->parts.n_parts == 1) {
         it.pauses_when_slow = false;
         it.search.graph = &job->graph;
         going = *whole = solve_gain(&it);

@@ -25,8 +25,8 @@ bool solve_discounted(run *r, const problem *p) {
     it.bound_is_whole = true;
     it.settles = run_settles_each_state(r);
     if (solved && (solved = iteration_converge(&it, (proof){.prove = prove}))) {
-        run_conclude(r, it.bound, it.target);
         run_take_values(r, it.b.improved, it.base);
+        run_conclude(r, it.bound, it.target);
         run_take_policy(r, it.b.choice, r->solution->policy);
         run_take_q_values(r, it.b.problem, it.b.values, it.base);
     }

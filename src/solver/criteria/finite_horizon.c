@@ -50,6 +50,7 @@ static void induce(run *r, bellman *b) {
     }
     if (stage)
         drop_unsolved_stages(r, stage);
+    run_take_values(r, b->improved, NULL);
     run_conclude(r, stage ? INFINITY : bound, target);
 }
 
@@ -58,7 +59,6 @@ bool solve_finite_horizon(run *r, const problem *p) {
     bool ready = bellman_open(&b, p, r->options->final_values, r->sign) && allocate_stages(r);
     if (ready) {
         induce(r, &b);
-        run_take_values(r, b.improved, NULL);
         run_take_policy(r, b.choice, r->solution->policy);
         run_take_q_values(r, p, b.values, NULL);
     }

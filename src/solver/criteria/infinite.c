@@ -168,7 +168,7 @@ bool find_infinities(infinities *found, run *r, const predecessors *graph) {
     sorting job = {.found = found, .run = r, .graph = graph, .p = graph->problem};
     bool all_finite = false;
     bool sorted = (may_gain_for_ever(job.p) || check_all_can_end(&job, &all_finite)) &&
-                  (all_finite || sort_states(&job));
+                  (all_finite || (!run_interrupted(r) && sort_states(&job)));
     end_components_free(&job.parts);
     scratch_free(&job.arrays);
     return sorted;

@@ -153,9 +153,10 @@ static bool take_answer(reduction *job, iteration *it) {
 
 static bool reduce_and_solve(reduction *job, bool silent) {
     iteration it = {0};
-    bool solved = predecessors_build(&job->graph, job->p) && merge_free_loops(job) &&
-                  set_infinite_states_aside(job) && open_iteration(job, &it, silent) &&
-                  solve_ending(&it) && take_answer(job, &it);
+    bool solved = predecessors_build(&job->graph, job->p) && !run_interrupted(job->run) &&
+                  merge_free_loops(job) && !run_interrupted(job->run) &&
+                  set_infinite_states_aside(job) && !run_interrupted(job->run) &&
+                  open_iteration(job, &it, silent) && solve_ending(&it) && take_answer(job, &it);
     iteration_close(&it);
     scratch_free(&job->arrays);
     problem_free(&job->finite.problem);
@@ -196,8 +197,8 @@ bool solve_total(run *r, const problem *p) {
     total_answer answer;
     bool solved = total_answer_find(&answer, r, p, false);
     if (solved) {
-        run_conclude(r, answer.bound, answer.target);
         run_take_values(r, answer.values, NULL);
+        run_conclude(r, answer.bound, answer.target);
         run_take_policy(r, answer.choice, r->solution->policy);
         run_take_q_values(r, &answer.cleaned, answer.values, NULL);
     }

@@ -52,6 +52,7 @@ static bool iterate(run *r, bellman *b, const total_answer *truth) {
             return refuse(r, apart.farthest_state, truth->values[apart.farthest_state]);
         run_record(r, &b->last, b->improved, NULL, bound, truth->target);
         if (bound <= truth->target || stalled || run_must_stop(r)) {
+            run_take_values(r, b->improved, NULL);
             run_conclude(r, bound, truth->target);
             return true;
         }
@@ -66,7 +67,6 @@ bool solve_total_by_textbook(run *r, const problem *p) {
                    fail_memory(r->error)) &&
                   iterate(r, &b, &truth);
     if (solved) {
-        run_take_values(r, b.improved, NULL);
         run_take_policy(r, truth.choice, r->solution->policy);
         run_take_q_values(r, &truth.cleaned, b.values, NULL);
     }
