@@ -6,7 +6,6 @@ import { USUAL_GAMMA } from "./solver.js";
 import { readOption } from "./source.js";
 
 /** @import { Options } from "./types.js" */
-/** @import { Solution } from "./solution.js" */
 /** @import { Source } from "./source.js" */
 
 const USUAL_HORIZON = 10;
@@ -24,16 +23,19 @@ function showFieldsOfCriterion() {
 
 /**
  * @param {Source} source
- * @param {Solution["answer"]} answer
+ * @param {Options} [answer] Until there is one, they show what can be read from the request.
  */
 export function showOptions(source, answer) {
-  criterion.value = answer.criterion === "total" ? "discounted" : answer.criterion;
-  algorithm.value = answer.algorithm;
-  slider.value = String(answer.gamma ?? USUAL_GAMMA);
+  /** @param {string} key */
+  const option = (key) => (answer ? answer[key] : readOption(source, key));
+  const discounting = option("horizon") ? "finite_horizon" : "discounted";
+  criterion.value = option("criterion") === "average" ? "average" : discounting;
+  algorithm.value = String(option("algorithm") ?? "auto");
+  slider.value = String(option("gamma") ?? USUAL_GAMMA);
   /** @type {[HTMLInputElement, unknown][]} */
   const fields = [
-    [gamma, answer.gamma ?? USUAL_GAMMA],
-    [horizon, answer.horizon ?? USUAL_HORIZON],
+    [gamma, option("gamma") ?? ""],
+    [horizon, option("horizon") ?? USUAL_HORIZON],
     [track, [readOption(source, "track") ?? []].flat().join(", ")],
   ];
   for (const [input, value] of fields) {

@@ -5,6 +5,9 @@
 
 const LOOP_HEIGHT = 34;
 const ARROW_GAP = 4;
+/** Where along a curve its label may go, best first. */
+const LABEL_STOPS = [0.4, 0.25, 0.55, 0.7, 0.15, 0.8];
+const LABEL = { width: 34, height: 14 };
 
 /**
  * Places boxes around an ellipse, which is made taller until none overlap.
@@ -84,12 +87,12 @@ export function curveBetween(from, to, centre) {
     y: middle.y - dx * bend + inward.y * swing,
   };
   const [start, end] = [exitPoint(from, control), exitPoint(to, control)];
-  // Short of the middle, where the labels of crossing curves would meet.
-  /** @param {"x" | "y"} axis */
-  const along = (axis) => 0.36 * start[axis] + 0.48 * control[axis] + 0.16 * end[axis];
+  /** @type {(t: number, axis: "x" | "y") => number} */
+  const along = (t, axis) =>
+    (1 - t) ** 2 * start[axis] + 2 * t * (1 - t) * control[axis] + t ** 2 * end[axis];
   return {
     path: `M${start.x} ${start.y}Q${control.x} ${control.y} ${end.x} ${end.y}`,
-    label: { x: along("x"), y: along("y") },
+    spots: LABEL_STOPS.map((t) => ({ x: along(t, "x"), y: along(t, "y") })),
   };
 }
 
@@ -111,6 +114,19 @@ export function loopOn(box, centre, isCrowded) {
   const [start, ...rest] = [at(2, -8), at(LOOP_HEIGHT, -22), at(LOOP_HEIGHT, 22), at(ARROW_GAP, 8)];
   return {
     path: `M${start.x} ${start.y}C${rest.map(({ x, y }) => `${x} ${y}`)}`,
-    label: isBeside ? at(LOOP_HEIGHT / 2, -20) : at(LOOP_HEIGHT + 1, 0),
+    spots: [isBeside ? at(LOOP_HEIGHT / 2, -20) : at(LOOP_HEIGHT + 1, 0)],
   };
+}
+
+/**
+ * The first of `spots` at which a label covers none of the others.
+ * @param {Point[]} spots
+ * @param {Point[]} taken
+ */
+export function freeSpot(spots, taken) {
+  return spots.find(({ x, y }) =>
+    taken.every(
+      (other) => Math.abs(other.x - x) > LABEL.width || Math.abs(other.y - y) > LABEL.height,
+    ),
+  );
 }

@@ -2,7 +2,7 @@
 
 import { byId, svg } from "./dom.js";
 import { formatNumber, shorten } from "./format.js";
-import { curveBetween, loopOn, ringLayout } from "./graph-layout.js";
+import { curveBetween, freeSpot, loopOn, ringLayout } from "./graph-layout.js";
 import { heatScale } from "./heat.js";
 import { actionName } from "./names.js";
 import { NO_ACTION, findState, nameAt } from "./solution.js";
@@ -88,8 +88,10 @@ function drawNode({ name, detail, tip, fill, ink }, { x, y, width, height }) {
 function drawEdges(edges, boxes, centre) {
   const isLabelled = edges.filter(({ chance }) => chance).length <= MOST_LABELLED_EDGES;
   const [paths, labels] = [svg("g"), svg("g", { class: "chances", "aria-hidden": "true" })];
+  /** @type {Point[]} */
+  const taken = [];
   for (const { from, to, chance } of edges) {
-    const { path, label } =
+    const { path, spots } =
       from === to
         ? loopOn(boxes[from], centre, boxes.length > MOST_ROOMY_NODES)
         : curveBetween(boxes[from], boxes[to], centre);
@@ -99,8 +101,12 @@ function drawEdges(edges, boxes, centre) {
       "stroke-width": 1 + chance,
       "marker-end": `url(#${kind}-tip)`,
     };
-    paths.append(svg("path", { d: path, ...look }));
-    if (chance && isLabelled) labels.append(svg("text", label, formatNumber(chance, 3)));
+    const tip = chance ? [svg("title", {}, `Chance ${formatNumber(chance)}`)] : [];
+    paths.append(svg("path", { d: path, ...look }, ...tip));
+    const spot = chance && isLabelled ? freeSpot(spots, taken) : undefined;
+    if (!spot) continue;
+    taken.push(spot);
+    labels.append(svg("text", spot, formatNumber(chance, 3)));
   }
   return [paths, labels];
 }
@@ -119,7 +125,7 @@ function draw() {
   const longest = Math.max(...nodes.flatMap(({ name, detail }) => [name.length, detail.length]));
   const isCrowded = nodes.length > MOST_ROOMY_NODES;
   const size = {
-    width: Math.min(longest, MOST_CHARACTERS) * CHARACTER_WIDTH + (isCrowded ? 2 : 24),
+    width: Math.min(longest, MOST_CHARACTERS) * CHARACTER_WIDTH + (isCrowded ? 2 : 12),
     height: isCrowded ? 32 : 44,
   };
   const { boxes, centre, width, height } = ringLayout(

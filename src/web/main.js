@@ -105,4 +105,7 @@ addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) change(source);
 });
 startPages();
-startPicker(replaceModel, showFailure);
+startPicker((picked) => {
+  showOptions(picked);
+  replaceModel(picked);
+}, showFailure);

@@ -79,8 +79,8 @@ export function typeOf(schema) {
 /** @param {Schema} schema */
 export function limitsOf({ minimum, maximum, default: usual }) {
   const limits = [];
-  if (minimum !== undefined) limits.push(`least ${minimum}`);
-  if (maximum !== undefined) limits.push(`most ${maximum}`);
+  if (minimum !== undefined) limits.push(`at least ${minimum}`);
+  if (maximum !== undefined) limits.push(`at most ${maximum}`);
   if (usual !== undefined) limits.push(`default ${usual}`);
   return limits.length ? [html("small", {}, ` (${limits.join(", ")})`)] : [];
 }

@@ -19,7 +19,8 @@ function expectNoJobs(request) {
 
 test("a long solve shows progress, and Cancel keeps its best answer", async ({ page, request }) => {
   await open(page);
-  await type(page, ENDLESS);
+  await drop(page, "endless.json", JSON.stringify(ENDLESS));
+  await expect(page.getByRole("combobox", { name: "Algorithm" })).toHaveValue("value_iteration");
   await expect(page.locator("#progress-text")).toContainText(/Iteration [\d,]+: error bound \d/);
   await expect(page.getByRole("progressbar")).toHaveAttribute("value");
   await page.getByRole("button", { name: "Cancel" }).click();
@@ -58,6 +59,7 @@ test("a million states are plotted, scrolled, sorted and searched", async ({ pag
   await expect(page.locator("#facts")).toContainText("1,000,000", { timeout: 150_000 });
   await solved(page);
   expect(await page.locator("#answer *").count()).toBeLessThan(3000);
+  await expect(page.locator("#grid button")).toHaveCount(400);
   const [{ data }] = (await plotted(page, "values")).series;
   expect(data.length).toBeLessThanOrEqual(1000);
   expect(Math.max(...data.map(({ y }) => y))).toBe(1);
