@@ -19,7 +19,9 @@ const LABEL = { width: 34, height: 14 };
 export function ringLayout(count, box, width, leastHeight) {
   const margin = { x: box.width / 2 + LOOP_HEIGHT - 8, y: box.height / 2 + LOOP_HEIGHT + 12 };
   for (let height = leastHeight; ; height += 20) {
-    const radius = { x: Math.max(box.width, width / 2 - margin.x), y: height / 2 - margin.y };
+    // Height alone cannot part the two boxes at the tip of a narrow ring, so a tall one widens too.
+    const leastRadius = box.width * Math.max(1, height / 500);
+    const radius = { x: Math.max(leastRadius, width / 2 - margin.x), y: height / 2 - margin.y };
     const { points, spacing } = evenlySpaced(count, radius, box);
     if (spacing < 1.25 && count > 1) continue;
     const centre = { x: radius.x + margin.x, y: height / 2 };

@@ -87,7 +87,7 @@ test("the shelf is refilled only when empty", async ({ request }) => {
     "order 0",
     "order 0",
   ]);
-  // The textbook's figures for three months, which backward induction by hand gives in sixteenths.
+  // Over three months with no discount, backward induction gives whole sixteenths.
   const { values } = await solve(request, "inventory", "gamma=1&horizon=3");
   expectClose(values, [67 / 16, 129 / 16, 194 / 16, 227 / 16]);
 });

@@ -1,7 +1,7 @@
 // Widths, themes, contrast and the keyboard.
 
 import axe from "axe-core";
-import { expect, open, test } from "./support/dashboard.js";
+import { expect, open, test, type } from "./support/dashboard.js";
 
 /** @param {import("@playwright/test").Page} page */
 async function expectSound(page) {
@@ -35,6 +35,18 @@ test("the API reference fits a phone and is accessible", async ({ page }) => {
   await page.goto("/#api-solve");
   await expect(page.locator("#api-solve")).toHaveAttribute("open");
   await expectSound(page);
+});
+
+test("the largest graph, with long names, fits a phone", async ({ page }) => {
+  await page.setViewportSize({ width: 360, height: 800 });
+  await open(page);
+  const names = Array.from({ length: 24 }, (_, i) => `${i}, with a long name`);
+  await type(page, {
+    gamma: 0.5,
+    transitions: names.map((name) => [name, "end", name, 1, 1, true]),
+  });
+  await expect(page.locator(".node")).toHaveCount(25);
+  expect((await page.locator(".graph").boundingBox())?.width).toBeLessThan(360);
 });
 
 test("the chosen theme is kept", async ({ page }) => {
