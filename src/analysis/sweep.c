@@ -13,7 +13,8 @@
 #include <sys/param.h>
 
 enum {
-    MOST_NODES = 4
+    MOST_NODES = 4,
+    ITERATIONS_BELOW_ONE = 100
 };
 
 /* Lagrange weights that add up to more than this magnify every kink; evenly spaced, 4 give 15. */
@@ -102,6 +103,53 @@ static bool solve_points(sweeper *job) {
     return true;
 }
 
+static bool has_infinite_values(const sweeper *job, const point *at) {
+    for (uint32_t state = 0; state < job->model->n_states; state++)
+        if (isinf(at->solution->values[state]))
+            return true;
+    return false;
+}
+
+/* At the gamma nearest to 1 that is quick to solve, of those above the first `count` points. The
+ * solution stays NULL if there is none. */
+static bool solve_below_one(sweeper *job, uint32_t count, point *found) {
+    static const double gammas[] = {0.999999, 0.9999, 0.999, 0.99, 0};
+    mdpd_options options = side_options(&job->options);
+    options.monitor.progress = NULL;
+    options.max_iterations = ITERATIONS_BELOW_ONE;
+    for (const double *gamma = gammas; *gamma > job->points[count - 1].gamma && sweep_goes_on(job);
+         gamma++) {
+        *found = (point){*gamma, sweep_solve(job, options, *gamma, job->points, count), 0};
+        if (!found->solution)
+            return false;
+        mdpd_status status = found->solution->status;
+        if (status == MDPD_OPTIMAL || status == MDPD_PRECISION_LIMIT)
+            break;
+        if (is_interruption(status))
+            job->result->status = status;
+        mdpd_solution_free(take(found->solution));
+    }
+    return true;
+}
+
+/* Infinite values at gamma 1 make every action look alike, which would hide each switch since the
+ * gamma before. A point just below 1 shows them. */
+static bool add_point_below_one(sweeper *job) {
+    uint32_t below = job->n_solved;
+    while (below && job->points[below - 1].gamma == 1)
+        below--;
+    point *one = &job->points[below];
+    if (!below || below == job->n_solved || !has_infinite_values(job, one))
+        return true;
+    if (!solve_below_one(job, below, &job->below_one))
+        return false;
+    if (job->below_one.solution) {
+        memmove(one + 1, one, (job->n_solved++ - below) * sizeof(point));
+        *one = job->below_one;
+    }
+    return true;
+}
+
 static bool check_request(const mdpd_options *options, const mdpd_gammas *gammas,
                           mdpd_error *error) {
     if (options->criterion == MDPD_AVERAGE)
@@ -126,7 +174,7 @@ mdpd_sweep *mdpd_sweep_gammas(const mdpd_model *model, const mdpd_options *optio
                    .options = *options,
                    .gammas = gammas,
                    .left = allowance_of(options),
-                   .points = mem_new(point, gammas->count),
+                   .points = mem_new(point, gammas->count + 1),
                    .guess = mem_new(double, model->n_states),
                    .result = mem_new_zero(mdpd_sweep, 1),
                    .error = error};
@@ -135,10 +183,12 @@ mdpd_sweep *mdpd_sweep_gammas(const mdpd_model *model, const mdpd_options *optio
     bool ready = job.points && job.guess && job.result &&
                  (job.result->results = mem_new_zero(mdpd_solution *, gammas->count));
     team_enter();
-    bool done = (ready || fail_memory(error)) && solve_points(&job) && find_switches(&job);
+    bool done = (ready || fail_memory(error)) && solve_points(&job) && add_point_below_one(&job) &&
+                find_switches(&job);
     team_leave();
     for (uint32_t i = 0; !options->q_values && i < job.n_solved; i++)
         mem_free(take(job.points[i].solution->q_values));
+    mdpd_solution_free(job.below_one.solution);
     mem_free(job.points);
     mem_free(job.guess);
     if (!done)

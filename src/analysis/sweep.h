@@ -17,7 +17,8 @@ typedef struct sweeper {
     allowance left;
     point *points; /* rising */
     uint32_t n_solved;
-    double *guess; /* one a state */
+    point below_one; /* if it has a solution, it is among the points but is no result */
+    double *guess;   /* one a state */
     mdpd_sweep *result;
     mdpd_error *error;
 } sweeper;

@@ -114,6 +114,22 @@ Test(sweep, a_switch_is_bracketed_wherever_the_gammas_fall) {
     mdpd_model_free(model);
 }
 
+/* State 0 earns 1 a step for ever, or nothing once and then 4 a step: they break even at 0.25. */
+Test(sweep, infinite_values_at_gamma_one_hide_no_switch) {
+    mdpd_model *model =
+        MODEL_OF({0, 0, 0, 1, 1, false}, {0, 1, 1, 1, 0, false}, {1, 0, 1, 1, 4, false});
+    const mdpd_gammas lists[] = {GAMMAS(0, 1), GAMMAS(1, 0.1, 1, 0.2), GAMMAS(0.1, 0.9, 1)};
+    for (int i = 0; i < 3; i++) {
+        mdpd_sweep *found = sweep(model, mdpd_default_options(1), lists[i]);
+        cr_assert(found->status == MDPD_OPTIMAL && found->n_results == lists[i].count);
+        cr_assert_eq(found->n_switches, 1, "list %d", i);
+        mdpd_switch only = found->switches[0];
+        cr_assert(only.low < 0.25 && 0.25 < only.high && only.high - only.low < 2e-6);
+        mdpd_sweep_free(found);
+    }
+    mdpd_model_free(model);
+}
+
 Test(sweep, a_tie_that_breaks_is_no_switch) {
     mdpd_model *model =
         MODEL_OF({0, 0, 0, 1, 0, true}, {0, 1, 1, 1, 0, false}, {1, 0, 1, 1, 2, true});
