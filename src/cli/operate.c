@@ -102,6 +102,8 @@ static bool run(const api_operation *operation, api_request *request, mdpd_error
     if (answered && reply.status != MDPD_OPTIMAL)
         fprintf(stderr, "mdpd: stopped early (%s): this is the best answer so far\n",
                 mdpd_status_names[reply.status]);
+    if (answered && request->accept && strcmp(reply.content_type, "application/json") == 0)
+        fputs("mdpd: this answer is not a table of states, so it is JSON, not CSV\n", stderr);
     buffer_free(&reply.body);
     return answered;
 }
