@@ -207,9 +207,10 @@ paths:
       operationId: submitJob
       summary: Queue an operation as a job
       description: |
-        Takes what `/solve` takes, or with `operation` what that operation takes. A fault in the query,
-        or in a model of up to 1 MiB, is refused at once. Any other is found when the job runs, and
-        makes it `failed`.
+        Takes what `/solve` takes, or with `operation` what that operation takes. A body of up to 1 MiB
+        is read at once, and refused if its model or an option is wrong, or if it names a stored model
+        that is not there. Any other fault, such as an option that does not suit a stored model, is found
+        when the job runs, and makes it `failed`.
       parameters:
         - name: Idempotency-Key
           in: header
@@ -245,6 +246,7 @@ paths:
         "400": *400
         "401": *401
         "403": *403
+        "404": *404
         "409": *409
         "413": *413
         "415": *415

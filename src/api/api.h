@@ -62,8 +62,8 @@ bool api_run(const api_operation *operation, api_request *request, api_reply *re
 const api_operation *api_requested_operation(api_request *request, mdpd_error *error);
 
 /* Finds the faults that are cheap to find, so that a job can be refused rather than accepted and
- * failed: for a small body all but the operation's own, else those of the query. The body stays as
- * it is. */
+ * failed: for a small body those that reading it shows, else those of the query. It stops, with no
+ * fault, where the request's library answers MDPD_BUSY. The body stays as it is. */
 bool api_check(const api_operation *operation, const api_request *request, mdpd_error *error);
 
 /* Turns the plain JSON answer in `reply->body` into what the client asks for: a CSV table, gzip.

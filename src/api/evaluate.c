@@ -44,6 +44,8 @@ static bool evaluate_policy(api_call *call, const mdpd_policy *policy, mdpd_erro
     if (!read_regret(member(call->members, "regret"), &with_regret, error) ||
         !writer_expect(&call->out, answer_bytes(call, with_regret), error))
         return false;
+    if (call->only_checks)
+        return true;
     double start = clock_seconds();
     mdpd_evaluation *evaluation =
         mdpd_evaluate(call->model, &call->options, policy, with_regret, error);

@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "formats/values.h"
 
+#include <math.h>
+
 static document start_document(const api_operation *operation, const api_request *request,
                                mdpd_error *error) {
     return (document){.job = {request->monitor, error, request->max_body, 0, 0},
@@ -95,6 +97,19 @@ bool input_warm_start(api_input *input) {
                                           input_model(input)->model->n_states, job);
     buffer_free(&answer);
     return ok;
+}
+
+api_call input_call(const api_input *input) {
+    const api_request *request = input->request;
+    api_call call = {.model = input_model(input)->model,
+                     .form = input_model(input)->form,
+                     .members = input->body.members,
+                     .options = input->options.solver,
+                     .out = {.limit = request->max_answer}};
+    call.options.monitor = request->monitor;
+    call.options.time_limit = fmin(call.options.time_limit, request->max_solve_time);
+    write_open(&call.out, '{');
+    return call;
 }
 
 void input_close(api_input *input, bool failed) {

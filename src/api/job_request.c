@@ -39,23 +39,28 @@ const api_operation *api_requested_operation(api_request *request, mdpd_error *e
     return operation;
 }
 
-/* A stored model may have to be read first, which is not cheap. */
-static bool is_cheap_to_read(const api_request *request, const api_input *input) {
-    span body = {request->body.data, request->body.length};
-    return body.length <= CHECKED_BODY_BYTES && !member(input->query.members, "model") &&
-           !(body.length && memmem(body.data, body.length, "\"model\"", strlen("\"model\"")));
+static bool check_own_keys(const api_operation *operation, const api_input *input,
+                           mdpd_error *error) {
+    api_call call = input_call(input);
+    call.only_checks = true;
+    /* A short policy_by_stage may stand for an action in every state at every stage. */
+    bool is_cheap = (size_t)call.options.horizon * call.model->n_states <= CHECKED_BODY_BYTES;
+    bool ok = !operation->keys || !is_cheap || operation->run(&call, error);
+    buffer_free(&call.out.bytes);
+    return ok;
 }
 
 bool api_check(const api_operation *operation, const api_request *request, mdpd_error *error) {
     api_input input;
     buffer copy = {0};
     bool ok = input_open(&input, operation, request, error);
-    if (ok && is_cheap_to_read(request, &input)) {
+    if (ok && request->body.length <= CHECKED_BODY_BYTES) {
         /* What passes a limit is left for the job to report. */
         input.body.job.max_body = MIN(request->max_body, CHECKED_BODY_BYTES);
         ok = !buffer_append(&copy, request->body.data, request->body.length) ||
-             input_read(&input, operation, &copy, false) || error->code == MDPD_TOO_LARGE ||
-             error->code == MDPD_BUSY;
+             (input_read(&input, operation, &copy, false) &&
+              check_own_keys(operation, &input, error)) ||
+             error->code == MDPD_TOO_LARGE || error->code == MDPD_BUSY;
     }
     input_close(&input, !ok);
     return ok;

@@ -13,6 +13,7 @@ typedef struct api_call {
     const char *form;
     const json_t *members; /* the options by main name, the operation's own keys among them */
     mdpd_options options;  /* with the server's time limit and the monitor */
+    bool only_checks;      /* one with keys of its own reads them, and does no real work */
 
     /* The answer's object is open. After the operation's members come the labels and the timing. */
     writer out;

@@ -26,15 +26,7 @@ static void finish_answer(api_call *call, const api_input *input, double read_se
 
 static bool answer(const api_operation *operation, const api_input *input, double read_seconds,
                    api_reply *reply, mdpd_error *error) {
-    const api_request *request = input->request;
-    api_call call = {.model = input_model(input)->model,
-                     .form = input_model(input)->form,
-                     .members = input->body.members,
-                     .options = input->options.solver,
-                     .out = {.limit = request->max_answer}};
-    call.options.monitor = request->monitor;
-    call.options.time_limit = fmin(call.options.time_limit, request->max_solve_time);
-    write_open(&call.out, '{');
+    api_call call = input_call(input);
     bool ok = operation->run(&call, error);
     if (ok)
         finish_answer(&call, input, read_seconds);

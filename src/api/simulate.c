@@ -150,7 +150,7 @@ static bool simulate(api_call *call, mdpd_error *error) {
               read_size(call, "steps", 1, LIMIT_HORIZON, &episodes.steps, error) &&
               read_size(call, "trajectories", 0, LIMIT_TRAJECTORIES, &episodes.trajectories, error);
     episodes.policy = policy.actions ? &policy : NULL;
-    ok = ok && run_episodes(call, &episodes, error);
+    ok = ok && (call->only_checks || run_episodes(call, &episodes, error));
     mem_free((void *)episodes.start_weights);
     policy_free(&policy);
     return ok;

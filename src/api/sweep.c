@@ -70,6 +70,8 @@ static bool sweep(api_call *call, mdpd_error *error) {
         !writer_expect(&call->out, gammas.count * solution_bytes(call->model, &call->options),
                        error))
         return false;
+    if (call->only_checks && gammas.count) /* the sweep refuses an empty list at once */
+        return true;
     double start = clock_seconds();
     mdpd_sweep *swept = mdpd_sweep_gammas(call->model, &call->options, &gammas, error);
     if (!swept)

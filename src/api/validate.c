@@ -38,7 +38,7 @@ static bool validate(api_call *call, mdpd_error *error) {
     write_integer(write_key(out, "n_actions"), call->model->n_actions);
     write_integer(write_key(out, "n_pairs"), call->model->n_pairs);
     write_integer(write_key(out, "n_transitions"), call->model->n_transitions);
-    if (most_listed && call->model->n_transitions <= most_listed)
+    if (!call->only_checks && most_listed && call->model->n_transitions <= most_listed)
         write_pairs(write_key(out, "pairs"), call->model);
     return writer_check(out, error);
 }

@@ -56,9 +56,25 @@ static bool read_count(exchange *call, const char *name, int64_t most, int64_t *
                    most);
 }
 
+/* A filter that is misspelt must not be ignored. */
+static enum MHD_Result check_parameter(void *context, enum MHD_ValueKind kind, const char *name,
+                                       const char *value) {
+    (void)kind, (void)value;
+    listing *list = context;
+    bool has_states = strcmp(list->name, "jobs") == 0;
+    list->refused = *name && strcmp(name, "limit") != 0 && strcmp(name, "before") != 0 &&
+                    !(has_states && strcmp(name, "state") == 0);
+    if (list->refused)
+        error_set(&list->call->error, MDPD_INVALID, "",
+                  "/%s takes %slimit, not \"%.100s\"; for the next page, follow \"next\"",
+                  list->name, has_states ? "state and " : "", name);
+    return list->refused ? MHD_NO : MHD_YES;
+}
+
 bool listing_begin(listing *list, exchange *call, const char *name) {
     *list = (listing){call, name, .page = {.before = INT64_MAX, .limit = LIMIT_PAGE_USUAL}};
-    if (!read_count(call, "limit", LIMIT_PAGE, &list->page.limit) ||
+    MHD_get_connection_values(call->connection, MHD_GET_ARGUMENT_KIND, check_parameter, list);
+    if (list->refused || !read_count(call, "limit", LIMIT_PAGE, &list->page.limit) ||
         !read_count(call, "before", INT64_MAX, &list->page.before))
         return false;
     list->page.limit++;

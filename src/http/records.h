@@ -14,6 +14,7 @@ typedef struct listing {
     const char *name; /* of its member and its path */
     store_page page;  /* asks for one more than is shown, to learn whether there is a next */
     int64_t count, last_sequence;
+    bool refused; /* for a parameter that it does not take */
 } listing;
 
 bool listing_begin(listing *list, exchange *call, const char *name);

@@ -1,4 +1,5 @@
 #include "base/alarm.h"
+#include "base/error.h"
 #include "base/memory.h"
 #include "jobs/envelope.h"
 #include "jobs/run.h"
@@ -70,18 +71,34 @@ static fingerprint take_fingerprint(const buffer *envelope, const buffer *body) 
     return print;
 }
 
+/* Reading a stored model may take long, so a submission only learns which one it is. */
+static const api_model *note_model(void *context, const char *id, mdpd_error *error) {
+    random_id *named = context;
+    snprintf(named->text, sizeof named->text, "%s", id);
+    error_set(error, MDPD_BUSY, "", "the model is read when the job runs");
+    return NULL;
+}
+
+static bool check(const api_operation *operation, api_request request, random_id *model,
+                  mdpd_error *error) {
+    request.library = &(api_library){.acquire_model = note_model, .context = model};
+    return api_check(operation, &request, error);
+}
+
 bool jobs_submit(jobs *runner, api_request *request, const char *idempotency_key, job_reader *read,
                  void *context, mdpd_error *error) {
     mem_begin_request(request->body.capacity);
     const api_operation *operation = api_requested_operation(request, error);
     buffer envelope = {0};
-    bool added = operation && api_check(operation, request, error) &&
+    random_id model = {""};
+    bool added = operation && check(operation, *request, &model, error) &&
                  envelope_write(request, &envelope, error);
     if (added) {
         fingerprint print =
             idempotency_key ? take_fingerprint(&envelope, &request->body) : (fingerprint){""};
-        job_submission job = {api_operation_name(operation), &envelope, &request->body,
-                              idempotency_key, print.text};
+        job_submission job = {
+            api_operation_name(operation),  &envelope, &request->body, idempotency_key, print.text,
+            *model.text ? model.text : NULL};
         added = store_add_job(runner->settings.db, &job, read, context, error);
     }
     buffer_free(&envelope);

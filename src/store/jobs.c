@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "store/blobs.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #define NO_SUCH_JOB "there is no job with this id: it may have been deleted, or have expired"
@@ -71,6 +72,18 @@ static bool insert_job(store *db, const job_submission *job, job_visit visit, md
     return false;
 }
 
+static bool ignore_model(void *context, const model_record *model) {
+    (void)context, (void)model;
+    return true;
+}
+
+static bool check_model(store *db, const char *id, mdpd_error *error) {
+    bool found = !id || store_get_model(db, id, false, ignore_model, NULL, error);
+    if (!found && error->code == MDPD_NOT_FOUND)
+        snprintf(error->pointer, sizeof error->pointer, "/model");
+    return found;
+}
+
 bool store_add_job(store *db, const job_submission *job, job_reader *read, void *context,
                    mdpd_error *error) {
     job_visit visit = {.read = read, .context = context};
@@ -78,7 +91,7 @@ bool store_add_job(store *db, const job_submission *job, job_reader *read, void 
     if (job->idempotency_key && !find_by_key(db, job, visit, &found, error))
         return false;
     intake one = {1, job->body->length};
-    if (found || !admission_begin(db, one, error))
+    if (found || !check_model(db, job->model, error) || !admission_begin(db, one, error))
         return found;
     bool added = insert_job(db, job, visit, error);
     admission_end(db, one);

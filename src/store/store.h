@@ -90,6 +90,7 @@ typedef struct job_submission {
     const buffer *envelope, *body;
     const char *idempotency_key; /* may be NULL */
     const char *fingerprint;     /* tells requests apart under one key */
+    const char *model;           /* unless NULL, a stored model that must be there for a new job */
 } job_submission;
 
 typedef struct store_page {

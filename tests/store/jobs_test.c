@@ -125,6 +125,34 @@ TEST_ON_BOTH(a_fault_is_refused_at_once_or_else_fails_the_job) {
     service_stop(mdpd);
 }
 
+Test(sqlite, a_fault_in_an_operations_own_keys_is_refused_at_once) {
+    service *mdpd = start_service();
+    const char *cases[][2] = {{"evaluate", "policy is missing"},
+                              {"evaluate&policy=9", "no action 9"},
+                              {"simulate&episodes=0", "episodes must be"},
+                              {"sweep", "gammas"},
+                              {"sweep&gammas=2", "from 0 to 1"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_problem(send_request(mdpd, scratch_format("/jobs?operation=%s", cases[i][0]),
+                                    .body = TINY_REQUEST),
+                       422, cases[i][1]);
+    service_stop(mdpd);
+}
+
+TEST_ON_BOTH(a_new_job_needs_its_stored_model_but_a_retry_does_not) {
+    service *mdpd = start_on(place);
+    const char *model = upload(mdpd, TINY_REQUEST);
+    const char *request = scratch_format("{\"model\":\"%s\"}", model);
+    const char *id = string_at(submit_with_key(mdpd, request, "first").json, "id");
+    assert_status(send_request(mdpd, model_path(model), .method = "DELETE"), 204);
+    response refused = submit_with_key(mdpd, request, "second");
+    assert_problem(refused, 404, "no stored model");
+    cr_assert_str_eq(string_at(refused.json, "pointer"), "/model");
+    cr_assert_str_eq(string_at(submit_with_key(mdpd, request, "first").json, "id"), id);
+    cr_assert_eq(site_count(place, "mdpd_jobs"), 1);
+    service_stop(mdpd);
+}
+
 TEST_ON_BOTH(an_unknown_id_is_not_found) {
     service *mdpd = start_on(place);
     submit(mdpd, TINY_REQUEST);
@@ -252,6 +280,10 @@ TEST_ON_BOTH(lists_come_in_pages_newest_first) {
     for (const char *const *query = LIST("limit=0", "limit=1001", "limit=", "before=x", "state=up");
          *query; query++)
         assert_problem(send_request(mdpd, scratch_format("/jobs?%s", *query)), 422, "must be");
+    for (const char *const *path =
+             LIST("/jobs?status=done", "/jobs?page=2&limit=1", "/jobs?%FF", "/models?state=done");
+         *path; path++)
+        assert_problem(send_request(mdpd, *path), 422, "limit, not");
     service_kill(mdpd);
 }
 
