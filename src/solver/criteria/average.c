@@ -34,14 +34,13 @@ static bool find_parts(average *job) {
 }
 
 /* A model that mixes fast is solved in less time than its parts take to find, so they are looked
- * for only once it proves slow or falls short. `*whole` tells whether the answer stands. */
+ * for only once it proves slow. `*whole` tells whether the answer stands. */
 static bool solve_whole(average *job, bool *whole) {
     run *r = job->run;
     iteration it;
     bool going = iteration_open(&it, r, job->p, r->options->algorithm, r->options->initial_values);
     it.bound_is_whole = it.pauses_when_slow = true;
     going = going && solve_gain(&it);
-    it.paused |= going && it.bound > it.target && r->solution->status == MDPD_OPTIMAL;
     *whole = !it.paused || !find_parts(job);
     if (going && it.paused && *whole) {
         going = r->interrupted;
