@@ -3,12 +3,13 @@
 
 #include "base/memory.h"
 #include "base/team.h"
+#include "unit/timeout.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 #include <string.h>
 
-TestSuite(evaluate, .timeout = 600);
+TestSuite(evaluate, .timeout = TEST_TIMEOUT);
 
 enum {
     SEEDS = 600

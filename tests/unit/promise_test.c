@@ -1,13 +1,14 @@
 /* The promise, on seeded random models: the values are within the bound of the optimum and of what
  * the policy earns, by every algorithm, however the run ended. MDPD_TEST_SEEDS tries more. */
 #include "support/oracle.h"
+#include "unit/timeout.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-TestSuite(promise, .timeout = 1200);
+TestSuite(promise, .timeout = TEST_TIMEOUT);
 
 typedef struct trial {
     uint64_t seed;

@@ -2,11 +2,12 @@
 #include "support/policies.h"
 
 #include "base/team.h"
+#include "unit/timeout.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 
-TestSuite(q_learning, .timeout = 600);
+TestSuite(q_learning, .timeout = TEST_TIMEOUT);
 
 static mdpd_solution *learn(const mdpd_model *model, mdpd_options options) {
     mdpd_error error;

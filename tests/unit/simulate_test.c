@@ -2,11 +2,12 @@
 #include "support/policies.h"
 
 #include "base/team.h"
+#include "unit/timeout.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 
-TestSuite(simulate, .timeout = 600);
+TestSuite(simulate, .timeout = TEST_TIMEOUT);
 
 static mdpd_simulation *simulate(const mdpd_model *model, mdpd_options options,
                                  mdpd_episodes episodes) {

@@ -1,5 +1,6 @@
 /* Models with answers in closed form, chosen because they defeat the usual stopping rules. */
 #include "support/oracle.h"
+#include "unit/timeout.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -19,7 +20,7 @@ static void end(void) {
     mdpd_model_free(model);
 }
 
-TestSuite(known, .init = begin, .fini = end, .timeout = 600);
+TestSuite(known, .init = begin, .fini = end, .timeout = TEST_TIMEOUT);
 
 static void add(uint32_t state, uint32_t action, uint32_t next, double probability, double reward) {
     mdpd_builder_add(builder, (mdpd_outcome){state, action, next, probability, reward, false});

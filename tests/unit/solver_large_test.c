@@ -2,13 +2,14 @@
 #include "base/team.h"
 #include "model/model.h"
 #include "support/oracle.h"
+#include "unit/timeout.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-TestSuite(large, .timeout = 600);
+TestSuite(large, .timeout = TEST_TIMEOUT);
 
 static void add(mdpd_builder *b, uint32_t state, uint32_t action, uint32_t next, double probability,
                 double reward) {

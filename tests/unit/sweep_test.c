@@ -1,10 +1,11 @@
 /* Sweeps against brute force, and switches whose gamma is known in closed form. */
 #include "support/policies.h"
+#include "unit/timeout.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
 
-TestSuite(sweep, .timeout = 600);
+TestSuite(sweep, .timeout = TEST_TIMEOUT);
 
 #define GAMMAS(...)                                                                                \
     ((mdpd_gammas){(double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__}) / sizeof(double),      \
