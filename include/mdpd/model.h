@@ -16,7 +16,8 @@ extern "C" {
 typedef struct mdpd_model mdpd_model;
 typedef struct mdpd_builder mdpd_builder;
 
-/* One thing that can happen when `action` is taken in `state`. */
+/* One thing that can happen when `action` is taken in `state`.
+ * NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that rows are written. */
 typedef struct mdpd_outcome {
     uint32_t state, action, next;
     double probability, reward;

@@ -22,12 +22,16 @@
 #define WIDTH_CASE(width, function, ...)                                                           \
     case width:                                                                                    \
         function(__VA_ARGS__, width);                                                              \
-        break;
+        break
 #define FOR_SMALL_WIDTHS(...)                                                                      \
-    WIDTH_CASE(1, __VA_ARGS__)                                                                     \
-    WIDTH_CASE(2, __VA_ARGS__) WIDTH_CASE(3, __VA_ARGS__) WIDTH_CASE(4, __VA_ARGS__)               \
-        WIDTH_CASE(5, __VA_ARGS__) WIDTH_CASE(6, __VA_ARGS__) WIDTH_CASE(7, __VA_ARGS__)           \
-            WIDTH_CASE(8, __VA_ARGS__)
+    WIDTH_CASE(1, __VA_ARGS__);                                                                    \
+    WIDTH_CASE(2, __VA_ARGS__);                                                                    \
+    WIDTH_CASE(3, __VA_ARGS__);                                                                    \
+    WIDTH_CASE(4, __VA_ARGS__);                                                                    \
+    WIDTH_CASE(5, __VA_ARGS__);                                                                    \
+    WIDTH_CASE(6, __VA_ARGS__);                                                                    \
+    WIDTH_CASE(7, __VA_ARGS__);                                                                    \
+    WIDTH_CASE(8, __VA_ARGS__);
 
 /* Half the gap between 1 and the next double: the relative error of one operation. */
 #define ROUNDOFF 0x1p-53

@@ -2,7 +2,8 @@
 #define UNIT_TIMEOUT_H
 
 /* In seconds, and the same for every suite. When a test with an earlier deadline starts beside one
- * with a later, Criterion's runner loses the later one's record, and LeakSanitizer fails the run. */
+ * with a later, Criterion's runner loses the later one's record, and LeakSanitizer fails the run.
+ */
 #define TEST_TIMEOUT 1200
 
 #endif

@@ -37,7 +37,8 @@ static double diameter_from(const problem *p, uint32_t start, bool *seen) {
         seen[reached[i]] = false;
     if (expanded == count && count < MOST_REACHED)
         return steps;
-    double halfway = within[steps / 2], dimensions = larger(1, log2(count / halfway));
+    uint32_t halfway = within[steps / 2];
+    double dimensions = larger(1, log2((double)count / halfway));
     return steps * pow((double)p->n_states / count, 1 / dimensions);
 }
 
