@@ -11,6 +11,7 @@
 
 /* Found by trial on the benchmark families. None affects the proof. */
 #define STEPS_BY_ELIMINATION 12 /* that a whole solve takes, its first guess included */
+#define STEPS_FOR_A_CHAIN 3
 #define TERMS_TO_CROSS 25       /* that the series needs for each step across the model */
 #define SMALL_WORK 3e6          /* about a millisecond */
 #define USUAL_THRESHOLD 0.04
@@ -72,7 +73,8 @@ static double work_to_improve(evaluator *ev, const equation *e, double by_terms)
 /* The series may need little more than it has had, or as much as its pace suggests. Elimination
  * takes over once the geometric mean of the two is more than that would cost. */
 static bool series_is_too_slow(evaluator *ev, const equation *e) {
-    double cost = STEPS_BY_ELIMINATION * (eliminating_step_work(ev) + ev->b->work);
+    double steps = is_chain(ev->b->problem) ? STEPS_FOR_A_CHAIN : STEPS_BY_ELIMINATION;
+    double cost = steps * (eliminating_step_work(ev) + ev->b->work);
     double by_discount =
         work_to_go((double)chain_work(&ev->chain), e->size / e->discount, e->size, e->goal);
     double spent = ev->series_work, least = spent / 2;

@@ -49,9 +49,20 @@ static inline double eliminating_step_work(const evaluator *ev) {
     return 30 * (double)ev->chain.n_links + 150.0 * ev->b->problem->n_states;
 }
 
-/* Whether the last backup left the policy nearly as it was. */
+/* Whether there is next to nothing to choose, as when a policy is evaluated. */
+static inline bool is_chain(const problem *p) {
+    return p->n_pairs <= p->n_states;
+}
+
+/* The share of states whose action the last backup changed. A first backup counts them all, even
+ * where each has only one. */
+static inline double share_changed(const bellman *b) {
+    uint32_t changes = b->last.policy_changes;
+    return changes == b->problem->n_pairs ? 0 : (double)changes / b->problem->n_states;
+}
+
 static inline bool policy_is_steady(const bellman *b) {
-    return b->last.policy_changes < 0.005 * b->problem->n_states;
+    return share_changed(b) < 0.005;
 }
 
 #endif

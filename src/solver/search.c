@@ -56,11 +56,9 @@ static bool is_struggling(const search *s, search_request request) {
 
 /* While the policy is far from its last, a rough answer is as good as an exact one. */
 static double reduction_wanted(const search *s, search_request request) {
-    const bellman *b = s->b;
     if (s->algorithm != MDPD_AUTO || request.fine)
         return 0;
-    double changed = (double)b->last.policy_changes / b->problem->n_states;
-    double reduction = smaller(0.2, changed);
+    double reduction = smaller(0.2, share_changed(s->b));
     /* Rough steps can go round in circles; exact ones cannot. */
     return is_struggling(s, request) ? reduction * pow(0.3, (double)request.idle - patience_of(s))
                                      : reduction;
@@ -268,8 +266,7 @@ bool search_guess(search *s) {
 static bool guess_pays(const search *s, search_request request) {
     bool far_off = !policy_is_steady(s->b) || request.residual > s->linear.first_residual / 10;
     /* With nothing to choose, the residual can fall while the values are still in no order. */
-    bool is_chain = s->b->problem->n_pairs <= s->b->problem->n_states;
-    return s->may_guess && (far_off || is_chain) && cost_of_sweep(s) < 0.6;
+    return s->may_guess && (far_off || is_chain(s->b->problem)) && cost_of_sweep(s) < 0.6;
 }
 
 static bool sweep_pays(const search *s, search_request request, bool solved) {
