@@ -1,17 +1,19 @@
 #include "solver/evaluator.h"
 
 #include "solver/graph/diameter.h"
+#include "solver/graph/stages.h"
 #include "solver/kernel.h"
 #include "solver/linear/krylov.h"
 #include "solver/linear/order.h"
 #include "solver/linear/series.h"
+#include "solver/linear/substitution.h"
 #include "solver/run.h"
 
 #include <math.h>
 
 /* Found by trial on the benchmark families. None affects the proof. */
 #define STEPS_BY_ELIMINATION 12 /* that a whole solve takes, its first guess included */
-#define STEPS_FOR_A_CHAIN 3
+#define STEPS_WHEN_DIRECT 3     /* the same, with nothing to choose or in stages */
 #define TERMS_TO_CROSS 25       /* that the series needs for each step across the model */
 #define SMALL_WORK 3e6          /* about a millisecond */
 #define USUAL_THRESHOLD 0.04
@@ -40,6 +42,32 @@ bool evaluator_have_order(evaluator *ev) {
 
 static bool fell_short(const equation *e) {
     return e->left > e->enough;
+}
+
+/* Takes the order of the stages if the chain keeps to it, or if it holds neighbours much closer
+ * together than the order in use. */
+static bool try_stages(evaluator *ev) {
+    const problem *p = ev->b->problem;
+    bool has_rival = ev->factors.n_states;
+    scratch arrays = {0};
+    uint32_t *order = scratch_new(&arrays, uint32_t, p->n_states);
+    uint32_t *spare = scratch_new(&arrays, uint32_t, p->n_states);
+    bool ready = !arrays.failed && evaluator_have_order(ev) &&
+                 (order_by_number(&ev->chain, order, spare) || order_by_stage(p, order));
+    if (ready) {
+        order_fit fit = measure_order(&ev->chain, order, spare);
+        double rival_stride = has_rival ? measure_order(&ev->chain, ev->order, spare).stride : 0;
+        ev->substituting = fit.backward < 0.15;
+        ev->staged = ev->substituting || 16 * fit.stride < rival_stride;
+    }
+    if (ev->staged) {
+        memcpy(ev->order, order, p->n_states * sizeof *order);
+        ev->stale_work = INFINITY;
+        ev->threshold = larger(USUAL_THRESHOLD, ev->least_threshold);
+        ev->just_failed = false;
+    }
+    scratch_free(&arrays);
+    return ready;
 }
 
 /* ---- The series. */
@@ -72,8 +100,7 @@ static double work_to_improve(evaluator *ev, const equation *e, double by_terms)
 
 /* The series may need little more than it has had, or as much as its pace suggests. Elimination
  * takes over once the geometric mean of the two is more than that would cost. */
-static bool series_is_too_slow(evaluator *ev, const equation *e) {
-    double steps = is_chain(ev->b->problem) ? STEPS_FOR_A_CHAIN : STEPS_BY_ELIMINATION;
+static bool series_is_too_slow(evaluator *ev, const equation *e, double steps) {
     double cost = steps * (eliminating_step_work(ev) + ev->b->work);
     double by_discount =
         work_to_go((double)chain_work(&ev->chain), e->size / e->discount, e->size, e->goal);
@@ -102,14 +129,43 @@ static bool solve_by_series(evaluator *ev, equation *e, bool fine) {
     double work = e->work + ev->b->work;
     ev->first_residual = ev->series_work ? ev->first_residual : e->size;
     ev->series_work += work;
-    ev->eliminating = ev->credit > 0 ? (ev->credit -= work) <= 0 : series_is_too_slow(ev, e);
+    if (!ev->stages_probed && series_is_too_slow(ev, e, STEPS_WHEN_DIRECT)) {
+        ev->stages_probed = true;
+        if (looks_staged(ev->b->problem) && !try_stages(ev))
+            return false;
+    }
+    bool direct = ev->staged || is_chain(ev->b->problem);
+    ev->eliminating =
+        ev->credit > 0
+            ? (ev->credit -= work) <= 0
+            : series_is_too_slow(ev, e, direct ? STEPS_WHEN_DIRECT : STEPS_BY_ELIMINATION);
+    return true;
+}
+
+/* ---- Substitution. */
+
+static void discard(equation *e) {
+    memset(e->residual, 0, e->chain->problem->n_states * sizeof *e->residual);
+    e->constant = 0;
+}
+
+static bool solve_by_substitution(evaluator *ev, equation *e, bool fine) {
+    substitution pass = {e, ev->order};
+    preconditioner guide = substitution_as_preconditioner(&pass);
+    e->work_limit = 100 * guide.work;
+    if (!krylov_solve(e, guide, may_deflate(ev, fine)))
+        return false;
+    ev->substituting = e->left <= larger(e->enough, e->size / 100);
+    if (fell_short(e) && e->left > e->size / 2)
+        discard(e);
     return true;
 }
 
 /* ---- Elimination. */
 
 static bool factorise(evaluator *ev, const equation *e) {
-    if (!evaluator_have_order(ev) || !order_by_flow(&ev->chain, ev->b->values, ev->base, ev->order))
+    if (!evaluator_have_order(ev) ||
+        (!ev->staged && !order_by_flow(&ev->chain, ev->b->values, ev->base, ev->order)))
         return false;
     ev->stale_work = ev->stale_states = 0;
     for (;;) {
@@ -141,18 +197,32 @@ static void note_failure(evaluator *ev, const equation *e) {
     ev->eliminating = false;
 }
 
+/* Once, when the factors prove costly or useless: the values may be no guide to the flow. */
+static bool doubt_order(evaluator *ev) {
+    bool settled = ev->staged || ev->order_doubted;
+    ev->order_doubted = true;
+    return settled || try_stages(ev);
+}
+
+static bool refresh_factors(evaluator *ev, const equation *e) {
+    bool was_staged = ev->staged;
+    if (!factorise(ev, e) || (ev->factors.work > 3 * eliminating_step_work(ev) && !doubt_order(ev)))
+        return false;
+    return ev->staged == was_staged || factorise(ev, e);
+}
+
 static bool solve_by_elimination(evaluator *ev, equation *e) {
     ev->stale_states += ev->b->last.policy_changes;
     bool fresh = !ev->factors.n_states || ev->stale_work > ev->factors.work ||
                  ev->stale_states > FEW_STALE_STATES * ev->b->problem->n_states;
-    if (fresh && !factorise(ev, e))
+    if (fresh && !refresh_factors(ev, e))
         return false;
     if (!ev->factors.n_states)
         return true; /* interrupted: x is left as the residual, which is one plain backup */
     /* At the least threshold there is nothing better to try, so it may take longer. */
     bool last_resort = fresh && ev->threshold <= ev->least_threshold;
     e->work_limit = (last_resort ? 100 : fresh ? 3 : 1) * ev->factors.work;
-    if (!krylov_solve(e, &ev->factors))
+    if (!krylov_solve(e, elimination_as_preconditioner(&ev->factors), false))
         return false;
     ev->stale_work = fell_short(e) ? INFINITY : ev->stale_work + (fresh ? 0 : e->work);
     if (fresh)
@@ -161,8 +231,8 @@ static bool solve_by_elimination(evaluator *ev, equation *e) {
         note_failure(ev, e);
     /* The error of a failed solve grows with the horizon, so better factors get a try first. */
     if (fell_short(e) && e->left > e->size / 2 && !last_resort)
-        memset(e->residual, 0, ev->b->problem->n_states * sizeof *e->residual);
-    return true;
+        discard(e);
+    return !ev->just_failed || doubt_order(ev);
 }
 
 void evaluator_sharpen(evaluator *ev) {
@@ -176,5 +246,7 @@ void evaluator_sharpen(evaluator *ev) {
 }
 
 bool evaluator_solve(evaluator *ev, equation *e, bool fine) {
-    return ev->eliminating ? solve_by_elimination(ev, e) : solve_by_series(ev, e, fine);
+    if (!ev->eliminating)
+        return solve_by_series(ev, e, fine);
+    return ev->substituting ? solve_by_substitution(ev, e, fine) : solve_by_elimination(ev, e);
 }

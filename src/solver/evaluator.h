@@ -13,6 +13,9 @@ typedef struct evaluator {
     chain chain;
     uint32_t *order; /* NULL until needed: the states, upstream first */
     bool eliminating;
+    bool staged; /* the order comes from the graph and stays; otherwise it follows the values */
+    bool substituting; /* in place of elimination, while that is enough */
+    bool stages_probed, order_doubted;
 
     double series_work; /* so far, with the backups between */
     double first_residual, diameter;

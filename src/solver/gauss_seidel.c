@@ -27,9 +27,15 @@ ALWAYS_INLINE double value_of_repeating(const problem *p, sweep how, uint32_t st
 
 ALWAYS_INLINE void update_state(const problem *p, sweep how, uint32_t state, double *values) {
     double best = is_terminal(p, state) ? values[state] : -INFINITY;
-    FOR_EACH_PAIR (pair, p, state)
-        best = larger(best, value_of_repeating(p, how, state, pair, values));
+    uint32_t chosen = is_terminal(p, state) ? NONE : p->first_pair[state];
+    FOR_EACH_PAIR (pair, p, state) {
+        double q = value_of_repeating(p, how, state, pair, values);
+        chosen ^= (chosen ^ pair) & -(uint32_t)(q > best);
+        best = larger(best, q);
+    }
     values[state] = best;
+    if (how.choice)
+        how.choice[state] = chosen;
 }
 
 void gauss_seidel_update(const problem *p, sweep how, uint32_t state, double *values) {

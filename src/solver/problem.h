@@ -51,6 +51,11 @@ static inline bool is_terminal(const problem *p, uint32_t state) {
     return p->first_pair[state] == p->first_pair[state + 1];
 }
 
+/* A state's entries, over all its pairs, end where the next state's begin. */
+static inline uint32_t first_entry_of(const problem *p, uint32_t state) {
+    return p->first_entry[p->first_pair[state]];
+}
+
 static inline double worth_of(const problem *p, uint32_t state) {
     return p->worth ? p->worth[state] : 0;
 }

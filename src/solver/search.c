@@ -113,6 +113,12 @@ static double keep_incumbents(search *s, double doubt) {
     return size;
 }
 
+static bool have_policy(search *s) {
+    if (!s->policy)
+        s->policy = scratch_new(&s->owned, uint32_t, s->b->problem->n_states);
+    return s->policy;
+}
+
 /* Points the chain at the next policy, and leaves that policy's residual in b->improved. */
 static bool follow_policy(search *s, search_request *request) {
     bellman *b = s->b;
@@ -121,11 +127,18 @@ static bool follow_policy(search *s, search_request *request) {
     if (!has_incumbent && !chain_open(&s->linear.chain, p))
         return false;
     parallel_range(p->n_states, p->n_states, take_residual, b);
+    /* A sweep leaves a cliff in the values where a cycle closes, which misleads the backup. */
+    if (s->swept_last && !request->fine) {
+        chain_follow(&s->linear.chain, s->policy);
+        request->residual = keep_incumbents(s, INFINITY);
+        request->goal = smaller(request->goal, request->residual / 2);
+        return true;
+    }
     if (!has_incumbent || !careful || request->fine) {
         chain_follow(&s->linear.chain, b->choice);
         return true;
     }
-    if (!s->policy && !(s->policy = scratch_new(&s->owned, uint32_t, p->n_states)))
+    if (!have_policy(s))
         return false;
     double doubt = noise_of(&b->last) / 2 + (request->idle % 2 ? 0 : 100 * incumbent_error(s));
     request->residual = keep_incumbents(s, doubt);
@@ -266,14 +279,22 @@ bool search_guess(search *s) {
 static bool guess_pays(const search *s, search_request request) {
     bool far_off = !policy_is_steady(s->b) || request.residual > s->linear.first_residual / 10;
     /* With nothing to choose, the residual can fall while the values are still in no order. */
-    return s->may_guess && (far_off || is_chain(s->b->problem)) && cost_of_sweep(s) < 0.6;
+    return s->may_guess && !s->linear.staged && (far_off || is_chain(s->b->problem)) &&
+           cost_of_sweep(s) < 0.6;
 }
 
 static bool sweep_pays(const search *s, search_request request, bool solved) {
     bool unsure = s->b->last.policy_changes || request.fine || !solved;
     bool misleading = s->relative && !solved; /* the gain that it sweeps with may be far off */
     return unsure && !misleading && s->algorithm == MDPD_AUTO && s->linear.order &&
-           cost_of_sweep(s) < 1;
+           !s->linear.substituting && cost_of_sweep(s) < 1;
+}
+
+/* Without cycles, one sweep is the whole solution, so it is a step of its own. A careful search
+ * needs Newton's steps to follow each other. */
+static bool sweeps_take_turns(const search *s, search_request request) {
+    return s->linear.substituting && s->algorithm == MDPD_AUTO && !s->relative &&
+           !is_struggling(s, request);
 }
 
 static bool is_creeping(search *s, search_request request) {
@@ -292,15 +313,26 @@ static bool chase(search *s, search_request request) {
                                           request.residual / 1e3, b->work / 20, b->values);
 }
 
+static bool sweep_stages(search *s) {
+    if (!have_policy(s))
+        return false;
+    sweep how = {s->linear.order, discount_of(s), s->b->toll, s->policy};
+    gauss_seidel_sweep(s->b->problem, how, s->b->values);
+    return s->swept_last = true;
+}
+
 bool search_step(search *s, search_request request) {
     bool eliminating = s->linear.eliminating, solved;
     if (eliminating && guess_pays(s, request))
         return search_guess(s);
-    if (is_creeping(s, request))
+    if (!s->swept_last && sweeps_take_turns(s, request))
+        return sweep_stages(s);
+    if (!s->swept_last && is_creeping(s, request))
         return chase(s, request);
     s->may_guess &= !eliminating;
     if (!take_newton_step(s, request, &solved))
         return false;
+    s->swept_last = false;
     if (eliminating && sweep_pays(s, request, solved) && !run_interrupted(s->run))
         sweep_along_flow(s);
     return true;

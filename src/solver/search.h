@@ -26,6 +26,7 @@ typedef struct search {
     predecessors own_graph;
     double last_residual;
     unsigned creeping; /* steps in a row that changed few actions and gained little */
+    bool swept_last;   /* the last step was a sweep, whose choices are in `policy` */
     scratch owned;
 } search;
 

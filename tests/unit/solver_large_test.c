@@ -76,8 +76,46 @@ static void forest(mdpd_builder *b, uint64_t seed) {
     }
 }
 
-static void (*const families[])(mdpd_builder *, uint64_t) = {scattered, stock, many_actions,
-                                                             slippery_grid, forest};
+/* A clock in the state, and rewards that say nothing about it. `scramble` renumbers the states. */
+enum {
+    STAGES = 150,
+    STAGE_WIDTH = 100
+};
+
+static void staged(mdpd_builder *b, uint64_t seed, bool wraps, uint32_t scramble) {
+    const uint32_t n = STAGES * STAGE_WIDTH;
+    for (uint32_t at = 0; at < n; at++)
+        for (uint32_t action = 0; action < 3; action++) {
+            double reward = random_unit(&seed) - 0.7;
+            for (int i = 0; i < 4; i++) {
+                uint32_t next =
+                    (at / STAGE_WIDTH + 1) * STAGE_WIDTH + random_below(&seed, STAGE_WIDTH);
+                mdpd_builder_add(b, (mdpd_outcome){at * scramble % n, action, next * scramble % n,
+                                                   0.25, reward, next >= n && !wraps});
+            }
+        }
+}
+
+static void lifetime(mdpd_builder *b, uint64_t seed) {
+    staged(b, seed, false, 1);
+}
+
+static void scrambled_lifetime(mdpd_builder *b, uint64_t seed) {
+    staged(b, seed, false, 7919);
+}
+
+/* The states are numbered against the clock. */
+static void seasons(mdpd_builder *b, uint64_t seed) {
+    staged(b, seed, true, STAGES * STAGE_WIDTH - 1);
+}
+
+static void scrambled_seasons(mdpd_builder *b, uint64_t seed) {
+    staged(b, seed, true, 7919);
+}
+
+static void (*const families[])(mdpd_builder *, uint64_t) = {
+    lifetime,     scrambled_lifetime, seasons, scrambled_seasons, scattered, stock,
+    many_actions, slippery_grid,      forest};
 #define FOR_EACH_FAMILY(family)                                                                    \
     for (size_t family = 0; (family) < sizeof families / sizeof *families; (family)++)
 
@@ -105,7 +143,8 @@ static long double back_up(const mdpd_model *m, double gamma, const double *valu
     for (uint32_t pair = m->first_pair[state]; pair < m->first_pair[state + 1]; pair++) {
         long double later = 0;
         for (uint32_t at = m->first_entry[pair]; at < m->first_entry[pair + 1]; at++)
-            later += (long double)m->probability[at] * values[m->next[at]];
+            if (m->next[at] < m->n_states)
+                later += (long double)m->probability[at] * values[m->next[at]];
         if (action == MDPD_NO_ACTION || m->action[pair] == action)
             best = fmaxl(best, m->reward[pair] + gamma * later);
     }
@@ -193,6 +232,28 @@ Test(large, the_answer_is_the_same_on_any_number_of_threads) {
             mdpd_solution_free(alone);
             mdpd_solution_free(together);
         }
+        mdpd_model_free(model);
+    }
+}
+
+/* Backward induction is exact here, whereas a search that missed the stages takes many steps. */
+Test(large, a_model_without_cycles_is_solved_in_one_sweep) {
+    static const double gammas[] = {0.999, 1};
+    for (int i = 0; i < 4; i++) {
+        mdpd_model *model = build(i / 2);
+        mdpd_options options = mdpd_default_options(gammas[i % 2]);
+        options.tolerance = 1e-9;
+        mdpd_solution *found = solve(model, &options);
+        options.criterion = MDPD_FINITE_HORIZON;
+        options.horizon = STAGES;
+        mdpd_solution *induced = solve(model, &options);
+        cr_assert_eq(found->status, MDPD_OPTIMAL);
+        cr_assert_leq(found->iterations, 4, "run %d took %zu", i, (size_t)found->iterations);
+        for (uint32_t state = 0; state < model->n_states; state++)
+            cr_assert_float_eq(found->values[state], induced->values[state],
+                               found->error_bound + induced->error_bound);
+        mdpd_solution_free(found);
+        mdpd_solution_free(induced);
         mdpd_model_free(model);
     }
 }

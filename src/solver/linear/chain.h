@@ -49,4 +49,11 @@ typedef struct equation {
     double work;     /* out */
 } equation;
 
+/* A quick, rough solver of the equation. `in` has an entry a state, and `out` one more. */
+typedef struct preconditioner {
+    void (*apply)(const void *context, const double *in, double *out);
+    const void *context;
+    double work; /* of one application */
+} preconditioner;
+
 #endif

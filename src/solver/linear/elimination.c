@@ -293,7 +293,8 @@ static void take_out_of_order(void *context, span states) {
         job->out[state] = job->factors->solving[job->factors->position[state]];
 }
 
-void elimination_apply(const elimination *factors, const double *in, double *out) {
+static void apply(const void *context, const double *in, double *out) {
+    const elimination *factors = context;
     applying job = {.factors = factors, .in = in};
     job.out = out;
     parallel_range(factors->n_states, factors->n_states, put_in_order, &job);
@@ -301,4 +302,8 @@ void elimination_apply(const elimination *factors, const double *in, double *out
     for (uint32_t segment = factors->n_segments; segment-- > 0;)
         follow_forward_edges(factors->forward[segment], factors->solving);
     parallel_range(factors->n_states, factors->n_states, take_out_of_order, &job);
+}
+
+preconditioner elimination_as_preconditioner(const elimination *factors) {
+    return (preconditioner){apply, factors, factors->apply_work};
 }

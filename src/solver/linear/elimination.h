@@ -30,7 +30,7 @@ typedef struct elimination {
     uint32_t n_states, n_segments;
     uint32_t *position;    /* one a state; NONE for the sink */
     double *inverse_pivot; /* one a position */
-    double *solving;       /* one a position, for elimination_apply */
+    double *solving;       /* one a position, while the factors are applied */
     edge_list backward[MOST_SEGMENTS], forward[MOST_SEGMENTS];
     double work;       /* that it took to build, in multiplications */
     double apply_work; /* of one application */
@@ -48,8 +48,8 @@ typedef enum elimination_result {
 elimination_result elimination_build(elimination *factors, const equation *e, const uint32_t *order,
                                      double threshold, bool in_segments);
 
-/* `in` and `out` have an entry a state. */
-void elimination_apply(const elimination *factors, const double *in, double *out);
+/* The result borrows `factors`. */
+preconditioner elimination_as_preconditioner(const elimination *factors);
 
 void elimination_free(elimination *factors);
 

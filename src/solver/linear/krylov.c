@@ -19,6 +19,8 @@ enum {
  * effects, is `effect[k]`. The moves are left as they are and combined once, at the end. */
 typedef struct krylov {
     equation *e;
+    preconditioner guide;
+    bool deflate; /* direction 0 is then the same in all states */
     uint32_t n, count;
     double *remainder; /* scaled by 1 / e->size, so that its squares do not underflow */
     double *move[MOST_DIRECTIONS], *effect[MOST_DIRECTIONS];
@@ -83,11 +85,15 @@ VECTORISED static void shrink_remainder(void *context, span states) {
 }
 
 /* Returns the size of the remainder, or NAN where the new direction is of no use. */
-static double add_direction(krylov *k, const elimination *factors) {
+static double add_direction(krylov *k) {
     uint32_t n = k->n, last = k->count;
     size_t work = k->e->chain->n_links + (size_t)n * (2 + last);
-    k->e->work += factors->apply_work + (double)work + 8.0 * n;
-    elimination_apply(factors, k->remainder, k->move[last]);
+    k->e->work += k->guide.work + (double)work + 8.0 * n;
+    if (k->deflate && last == 0)
+        for (uint32_t state = 0; state < n; state++)
+            k->move[0][state] = 1;
+    else
+        k->guide.apply(k->guide.context, k->remainder, k->move[last]);
     k->move[last][n] = 0;
     uint32_t spans = parallel_range(n, work, find_effect, k);
     for (uint32_t j = 0; j < last; j++)
@@ -114,6 +120,10 @@ static void commit_directions(krylov *k) {
     for (uint32_t later = k->count; later-- > 0;)
         for (uint32_t j = 0; j < later; j++)
             k->amount[j] -= k->overlap[later][j] * k->amount[later];
+    if (k->deflate && k->count) { /* it can be large enough to swallow the rest */
+        k->e->constant += k->e->size * k->amount[0];
+        k->amount[0] = 0;
+    }
     parallel_range(k->n, (size_t)k->n * k->count, add_moves, k);
     k->count = 0;
 }
@@ -127,7 +137,7 @@ static void load(void *context, span states) {
     }
 }
 
-static bool iterate(krylov *k, const elimination *factors, scratch *arrays) {
+static bool iterate(krylov *k, scratch *arrays) {
     equation *e = k->e;
     double enough = larger(e->enough / e->size, FINEST_REDUCTION), left = 1;
     for (uint32_t allocated = 0; !(left <= enough) || !allocated;) {
@@ -139,7 +149,7 @@ static bool iterate(krylov *k, const elimination *factors, scratch *arrays) {
         }
         if (arrays->failed)
             return false;
-        double size = add_direction(k, factors);
+        double size = add_direction(k);
         left = isnan(size) ? left : size;
         if (isnan(size) || e->work > e->work_limit || run_interrupted(e->run))
             break;
@@ -149,16 +159,18 @@ static bool iterate(krylov *k, const elimination *factors, scratch *arrays) {
     return true;
 }
 
-bool krylov_solve(equation *e, const elimination *factors) {
+bool krylov_solve(equation *e, preconditioner guide, bool deflate) {
     scratch arrays = {0};
     krylov k;
     k.e = e;
-    k.n = factors->n_states;
+    k.guide = guide;
+    k.deflate = deflate;
+    k.n = e->chain->problem->n_states;
     k.count = 0;
     k.remainder = scratch_new(&arrays, double, k.n);
     if (!arrays.failed)
         parallel_range(k.n, k.n, load, &k);
-    bool solved = !arrays.failed && iterate(&k, factors, &arrays);
+    bool solved = !arrays.failed && iterate(&k, &arrays);
     scratch_free(&arrays);
     return solved;
 }

@@ -3,9 +3,10 @@
 #ifndef SOLVER_LINEAR_KRYLOV_H
 #define SOLVER_LINEAR_KRYLOV_H
 
-#include "solver/linear/elimination.h"
+#include "solver/linear/chain.h"
 
-/* False when out of memory. */
-bool krylov_solve(equation *e, const elimination *factors);
+/* `deflate` is for a chain that never ends and a guide that cannot tell: the part of x that is the
+ * same in all states is then found apart. False when out of memory. */
+bool krylov_solve(equation *e, preconditioner guide, bool deflate);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "solver/kernel.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -103,14 +104,47 @@ static bool flows_down(const chain *c, const double *values, const double *base)
     return climb < 0;
 }
 
-bool order_by_flow(const chain *c, const double *values, const double *base, uint32_t *order) {
-    uint32_t n = c->problem->n_states;
-    if (!sort_states(values, base, n, order))
-        return false;
-    for (uint32_t i = 0, swaps = flows_down(c, values, base) ? n / 2 : 0; i < swaps; i++) {
+static void reverse(uint32_t *order, uint32_t n) {
+    for (uint32_t i = 0; i < n / 2; i++) {
         uint32_t state = order[i];
         order[i] = order[n - 1 - i];
         order[n - 1 - i] = state;
     }
+}
+
+bool order_by_flow(const chain *c, const double *values, const double *base, uint32_t *order) {
+    uint32_t n = c->problem->n_states;
+    if (!sort_states(values, base, n, order))
+        return false;
+    if (flows_down(c, values, base))
+        reverse(order, n);
     return true;
+}
+
+order_fit measure_order(const chain *c, const uint32_t *order, uint32_t *position) {
+    uint32_t n = c->problem->n_states;
+    for (uint32_t i = 0; i < n; i++)
+        position[order[i]] = i;
+    double back = 0, length = 0, moving = DBL_MIN;
+    for (uint32_t state = 0; state < n; state += n / FLOW_SAMPLE + 1) {
+        const chain_link *link = c->links + c->start[state], *end = link + c->length[state];
+        for (; link < end; link++) {
+            if (link->next == n || link->next == state)
+                continue;
+            double advance = (double)position[link->next] - position[state];
+            back += advance < 0 ? link->probability : 0;
+            length += link->probability * fabs(advance);
+            moving += link->probability;
+        }
+    }
+    return (order_fit){back / moving, length / moving};
+}
+
+bool order_by_number(const chain *c, uint32_t *order, uint32_t *position) {
+    for (uint32_t state = 0; state < c->problem->n_states; state++)
+        order[state] = state;
+    double backward = measure_order(c, order, position).backward;
+    if (backward > 0.5)
+        reverse(order, c->problem->n_states);
+    return smaller(backward, 1 - backward) < 0.05;
 }

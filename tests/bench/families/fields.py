@@ -149,4 +149,41 @@ def web(size: float = 1, seed: int = 0) -> Model:
     return Model(s, a, reward, matrix, 0.98)
 
 
-FAMILIES = (recipe, maintenance, rental, pendulum, epidemic, pursuit, consensus, web)
+def stock_by_stage(stages: int, levels: int, periodic: bool, seed: int, gamma: float) -> Model:
+    """Buy ahead of an uncertain demand, at a price that swings twice over the stages."""
+    s, a = all_pairs(stages * levels, 4)
+    stage, stock = np.divmod(s, levels)
+    later = (stage + 1) % stages if periodic else np.minimum(stage + 1, stages - 1)
+    left = np.clip((stock + 2 * a)[:, None] - np.arange(7), 0, levels - 1)
+    rng = np.random.default_rng(seed)
+    price = 1 + 0.5 * np.sin(stage * 4 * np.pi / stages) + 0.1 * rng.random(stages)[stage]
+    demand = rng.dirichlet(np.full(7, 5.0), stages)[stage]
+    sold = (demand * np.minimum((stock + 2 * a)[:, None], np.arange(7))).sum(axis=1)
+    reward = 1.2 * sold - 2 * a * price - 0.002 * stock
+    return from_table(s, a, reward, later[:, None] * levels + left, demand, gamma)
+
+
+def seasonal(size: float = 1, seed: int = 0) -> Model:
+    """Daily stock control, year after year: a clock in the state makes it periodic."""
+    return stock_by_stage(365, int(200 * size), True, seed, 0.9998)
+
+
+def lifecycle(size: float = 1, seed: int = 0) -> Model:
+    """Monthly stock control over forty years: no state is visited twice."""
+    levels = int(200 * size)
+    model = stock_by_stage(480, levels, False, seed, 0.997)
+    return ending_in(model, np.arange(model.n_states) // levels == 479)
+
+
+FAMILIES = (
+    recipe,
+    maintenance,
+    rental,
+    pendulum,
+    epidemic,
+    pursuit,
+    consensus,
+    web,
+    seasonal,
+    lifecycle,
+)
