@@ -56,9 +56,9 @@ static bool try_stages(evaluator *ev) {
                  (order_by_number(&ev->chain, order, spare) || order_by_stage(p, order));
     if (ready) {
         order_fit fit = measure_order(&ev->chain, order, spare);
-        double rival_stride = has_rival ? measure_order(&ev->chain, ev->order, spare).stride : 0;
-        ev->substituting = fit.backward < 0.15;
-        ev->staged = ev->substituting || 16 * fit.stride < rival_stride;
+        order_fit rival = has_rival ? measure_order(&ev->chain, ev->order, spare) : fit;
+        ev->substituting = fit.backward < 0.15 && !ev->substitution_failed;
+        ev->staged = ev->substituting || (rival.backward > 0.33 && rival.stride > 16 * fit.stride);
     }
     if (ev->staged) {
         memcpy(ev->order, order, p->n_states * sizeof *order);
@@ -149,15 +149,22 @@ static void discard(equation *e) {
     e->constant = 0;
 }
 
+static void give_up_substituting(evaluator *ev) {
+    ev->staged = ev->substituting = false;
+    ev->substitution_failed = true;
+    ev->stale_work = INFINITY;
+}
+
 static bool solve_by_substitution(evaluator *ev, equation *e, bool fine) {
     substitution pass = {e, ev->order};
     preconditioner guide = substitution_as_preconditioner(&pass);
     e->work_limit = 100 * guide.work;
     if (!krylov_solve(e, guide, may_deflate(ev, fine)))
         return false;
-    ev->substituting = e->left <= larger(e->enough, e->size / 100);
-    if (fell_short(e) && e->left > e->size / 2)
+    if (fell_short(e)) {
+        give_up_substituting(ev);
         discard(e);
+    }
     return true;
 }
 
@@ -236,6 +243,10 @@ static bool solve_by_elimination(evaluator *ev, equation *e) {
 }
 
 void evaluator_sharpen(evaluator *ev) {
+    if (ev->substituting) {
+        give_up_substituting(ev);
+        return;
+    }
     if (ev->factors.work > larger(SMALL_WORK, eliminating_step_work(ev))) {
         ev->usual_threshold = smaller(USUAL_THRESHOLD, 2 * ev->usual_threshold);
         return;

@@ -15,7 +15,7 @@ typedef struct evaluator {
     bool eliminating;
     bool staged; /* the order comes from the graph and stays; otherwise it follows the values */
     bool substituting; /* in place of elimination, while that is enough */
-    bool stages_probed, order_doubted;
+    bool stages_probed, order_doubted, substitution_failed;
 
     double series_work; /* so far, with the backups between */
     double first_residual, diameter;

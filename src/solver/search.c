@@ -11,6 +11,7 @@
 enum {
     MODIFIED_SWEEPS = 20, /* in one step of modified policy iteration, as is usual */
     LEAST_PATIENCE = 5,
+    MOST_VAIN_SWEEPS = 4,
     STATES_TO_A_CREEPING_CHANGE = 2000
 };
 
@@ -25,6 +26,7 @@ void search_open(search *s, run *r, bellman *b, mdpd_algorithm algorithm) {
                   .b = b,
                   .algorithm = algorithm,
                   .horizon = b->problem->gamma < 1 ? INFINITY : first_horizon(b->problem),
+                  .residual_at_sweep = INFINITY,
                   .linear = evaluator_for(b)};
 }
 
@@ -294,7 +296,7 @@ static bool sweep_pays(const search *s, search_request request, bool solved) {
  * needs Newton's steps to follow each other. */
 static bool sweeps_take_turns(const search *s, search_request request) {
     return s->linear.substituting && s->algorithm == MDPD_AUTO && !s->relative &&
-           !is_struggling(s, request);
+           s->vain_sweeps < MOST_VAIN_SWEEPS && !is_struggling(s, request);
 }
 
 static bool is_creeping(search *s, search_request request) {
@@ -313,7 +315,9 @@ static bool chase(search *s, search_request request) {
                                           request.residual / 1e3, b->work / 20, b->values);
 }
 
-static bool sweep_stages(search *s) {
+static bool sweep_stages(search *s, search_request request) {
+    s->vain_sweeps += request.residual > s->residual_at_sweep / 2;
+    s->residual_at_sweep = request.residual;
     if (!have_policy(s))
         return false;
     sweep how = {s->linear.order, discount_of(s), s->b->toll, s->policy};
@@ -326,10 +330,10 @@ bool search_step(search *s, search_request request) {
     if (eliminating && guess_pays(s, request))
         return search_guess(s);
     if (!s->swept_last && sweeps_take_turns(s, request))
-        return sweep_stages(s);
+        return sweep_stages(s, request);
     if (!s->swept_last && is_creeping(s, request))
         return chase(s, request);
-    s->may_guess &= !eliminating;
+    s->may_guess &= !eliminating || s->linear.substituting;
     if (!take_newton_step(s, request, &solved))
         return false;
     s->swept_last = false;

@@ -27,6 +27,8 @@ typedef struct search {
     double last_residual;
     unsigned creeping; /* steps in a row that changed few actions and gained little */
     bool swept_last;   /* the last step was a sweep, whose choices are in `policy` */
+    double residual_at_sweep;
+    unsigned vain_sweeps; /* such steps that found the residual not halved since the one before */
     scratch owned;
 } search;
 
