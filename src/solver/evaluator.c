@@ -18,8 +18,8 @@
 #define SMALL_WORK 3e6          /* about a millisecond */
 #define USUAL_THRESHOLD 0.04
 #define LEAST_THRESHOLD_IN_SEGMENTS 1e-3
-#define FEW_STALE_STATES                                                                           \
-    0.001 /* the share whose action may change before the factors are useless */
+/* The share of states whose action may change before the factors are useless. */
+#define FEW_STALE_STATES 0.001
 
 evaluator evaluator_for(const bellman *b) {
     return (evaluator){.b = b,
@@ -44,28 +44,32 @@ static bool fell_short(const equation *e) {
     return e->left > e->enough;
 }
 
-/* Takes the order of the stages if the chain keeps to it, or if it holds neighbours much closer
- * together than the order in use. */
+/* The order of the stages wins if the chain keeps to it, or if it holds neighbours much closer
+ * together than an order by value that tells nothing. */
+static void weigh_stages(evaluator *ev, const uint32_t *order, uint32_t *spare) {
+    order_fit fit = measure_order(&ev->chain, order, spare);
+    order_fit rival = ev->factors.n_states ? measure_order(&ev->chain, ev->order, spare) : fit;
+    ev->substituting = fit.backward < 0.15 && !ev->substitution_failed;
+    ev->staged = ev->substituting || (rival.backward > 0.33 && rival.stride > 16 * fit.stride);
+    if (!ev->staged)
+        return;
+    memcpy(ev->order, order, ev->b->problem->n_states * sizeof *order);
+    ev->stale_work = INFINITY;
+    ev->threshold = larger(USUAL_THRESHOLD, ev->least_threshold);
+    ev->just_failed = false;
+}
+
+/* The graph is searched only once the series has been given up. */
 static bool try_stages(evaluator *ev) {
     const problem *p = ev->b->problem;
-    bool has_rival = ev->factors.n_states;
     scratch arrays = {0};
     uint32_t *order = scratch_new(&arrays, uint32_t, p->n_states);
     uint32_t *spare = scratch_new(&arrays, uint32_t, p->n_states);
-    bool ready = !arrays.failed && evaluator_have_order(ev) &&
-                 (order_by_number(&ev->chain, order, spare) || order_by_stage(p, order));
-    if (ready) {
-        order_fit fit = measure_order(&ev->chain, order, spare);
-        order_fit rival = has_rival ? measure_order(&ev->chain, ev->order, spare) : fit;
-        ev->substituting = fit.backward < 0.15 && !ev->substitution_failed;
-        ev->staged = ev->substituting || (rival.backward > 0.33 && rival.stride > 16 * fit.stride);
-    }
-    if (ev->staged) {
-        memcpy(ev->order, order, p->n_states * sizeof *order);
-        ev->stale_work = INFINITY;
-        ev->threshold = larger(USUAL_THRESHOLD, ev->least_threshold);
-        ev->just_failed = false;
-    }
+    bool ready = !arrays.failed;
+    bool numbered = ready && order_by_number(&ev->chain, order, spare);
+    if (ready && (numbered || ev->eliminating) &&
+        (ready = evaluator_have_order(ev) && (numbered || order_by_stage(p, order))))
+        weigh_stages(ev, order, spare);
     scratch_free(&arrays);
     return ready;
 }
@@ -121,6 +125,20 @@ static double series_work_limit(const evaluator *ev) {
     return policy_is_steady(ev->b) ? limit : smaller(limit, eliminating_step_work(ev));
 }
 
+/* Stages that are numbered in order cost nothing to find, so they take over sooner. */
+static bool judge_series(evaluator *ev, const equation *e) {
+    const problem *p = ev->b->problem;
+    if (!series_is_too_slow(ev, e, STEPS_WHEN_DIRECT))
+        return true;
+    ev->eliminating = is_chain(p) || series_is_too_slow(ev, e, STEPS_BY_ELIMINATION);
+    bool worth_trying = ev->eliminating ? !ev->failures : !ev->numbers_tried;
+    ev->numbers_tried = true;
+    if (worth_trying && looks_staged(p) && !try_stages(ev))
+        return false;
+    ev->eliminating |= ev->staged;
+    return true;
+}
+
 static bool solve_by_series(evaluator *ev, equation *e, bool fine) {
     e->least_work = ev->b->work / 6;
     e->work_limit = series_work_limit(ev);
@@ -129,16 +147,9 @@ static bool solve_by_series(evaluator *ev, equation *e, bool fine) {
     double work = e->work + ev->b->work;
     ev->first_residual = ev->series_work ? ev->first_residual : e->size;
     ev->series_work += work;
-    if (!ev->stages_probed && series_is_too_slow(ev, e, STEPS_WHEN_DIRECT)) {
-        ev->stages_probed = true;
-        if (looks_staged(ev->b->problem) && !try_stages(ev))
-            return false;
-    }
-    bool direct = ev->staged || is_chain(ev->b->problem);
-    ev->eliminating =
-        ev->credit > 0
-            ? (ev->credit -= work) <= 0
-            : series_is_too_slow(ev, e, direct ? STEPS_WHEN_DIRECT : STEPS_BY_ELIMINATION);
+    if (ev->credit <= 0)
+        return judge_series(ev, e);
+    ev->eliminating = (ev->credit -= work) <= 0;
     return true;
 }
 
@@ -146,7 +157,6 @@ static bool solve_by_series(evaluator *ev, equation *e, bool fine) {
 
 static void discard(equation *e) {
     memset(e->residual, 0, e->chain->problem->n_states * sizeof *e->residual);
-    e->constant = 0;
 }
 
 static void give_up_substituting(evaluator *ev) {
@@ -155,11 +165,8 @@ static void give_up_substituting(evaluator *ev) {
     ev->stale_work = INFINITY;
 }
 
-static bool solve_by_substitution(evaluator *ev, equation *e, bool fine) {
-    substitution pass = {e, ev->order};
-    preconditioner guide = substitution_as_preconditioner(&pass);
-    e->work_limit = 100 * guide.work;
-    if (!krylov_solve(e, guide, may_deflate(ev, fine)))
+static bool solve_by_substitution(evaluator *ev, equation *e) {
+    if (!substitution_solve(e, ev->order))
         return false;
     if (fell_short(e)) {
         give_up_substituting(ev);
@@ -229,7 +236,7 @@ static bool solve_by_elimination(evaluator *ev, equation *e) {
     /* At the least threshold there is nothing better to try, so it may take longer. */
     bool last_resort = fresh && ev->threshold <= ev->least_threshold;
     e->work_limit = (last_resort ? 100 : fresh ? 3 : 1) * ev->factors.work;
-    if (!krylov_solve(e, elimination_as_preconditioner(&ev->factors), false))
+    if (!krylov_solve(e, elimination_as_preconditioner(&ev->factors)))
         return false;
     ev->stale_work = fell_short(e) ? INFINITY : ev->stale_work + (fresh ? 0 : e->work);
     if (fresh)
@@ -259,5 +266,5 @@ void evaluator_sharpen(evaluator *ev) {
 bool evaluator_solve(evaluator *ev, equation *e, bool fine) {
     if (!ev->eliminating)
         return solve_by_series(ev, e, fine);
-    return ev->substituting ? solve_by_substitution(ev, e, fine) : solve_by_elimination(ev, e);
+    return ev->substituting ? solve_by_substitution(ev, e) : solve_by_elimination(ev, e);
 }

@@ -1,6 +1,7 @@
 /* Solves each policy's linear equation by whichever method suits the model, judged by measured
- * progress. It starts with the series, which needs no preparation, and turns to elimination where
- * that proves slow. Progress is counted in work, never by the clock, so that answers repeat. */
+ * progress. It starts with the series, which needs no preparation. Where that proves slow, it turns
+ * to substitution if the model runs in stages, and else to elimination. Progress is counted in
+ * work, never by the clock, so that answers repeat. */
 #ifndef SOLVER_EVALUATOR_H
 #define SOLVER_EVALUATOR_H
 
@@ -11,11 +12,11 @@ typedef struct evaluator {
     const bellman *b;   /* its last backup led to the equation */
     const double *base; /* of a rebased problem, or NULL */
     chain chain;
-    uint32_t *order; /* NULL until needed: the states, upstream first */
-    bool eliminating;
+    uint32_t *order;  /* NULL until needed: the states, upstream first */
+    bool eliminating; /* or substituting: the series has been given up */
     bool staged; /* the order comes from the graph and stays; otherwise it follows the values */
     bool substituting; /* in place of elimination, while that is enough */
-    bool stages_probed, order_doubted, substitution_failed;
+    bool numbers_tried, order_doubted, substitution_failed;
 
     double series_work; /* so far, with the backups between */
     double first_residual, diameter;
@@ -40,8 +41,8 @@ bool evaluator_have_order(evaluator *ev);
 /* With `fine`, only tiny values are left to settle, so nothing is added to all states alike. */
 bool evaluator_solve(evaluator *ev, equation *e, bool fine);
 
-/* Makes the factors more exact from now on, while that is cheap. A small remainder can hide a large
- * error in states that are seldom left; exact factors leave none. */
+/* Gives up substitution, or makes the factors more exact from now on while that is cheap. A small
+ * remainder can hide a large error in states that are seldom left; exact factors leave none. */
 void evaluator_sharpen(evaluator *ev);
 
 /* Plain sweeps, as in modified policy iteration. */

@@ -163,7 +163,10 @@ static void shorten_horizon_after_overshoot(search *s, search_request request) {
 static void lengthen_horizon_if_short(search *s, search_request request, double step) {
     const bellman *b = s->b;
     double noise = noise_of(&b->last);
-    bool steady = b->last.policy_changes <= b->problem->n_states / 100 || is_struggling(s, request);
+    /* Each better loop that a search for the gain finds cuts one step short, which says nothing. */
+    bool steady = s->relative ? !b->last.policy_changes
+                              : b->last.policy_changes <= b->problem->n_states / 100;
+    steady |= is_struggling(s, request);
     bool cut_short =
         (b->toll || request.residual > 100 * noise) && step > 0.02 * s->horizon * request.residual;
     bool overdue = ++s->steps_at_horizon > 3 * patience_of(s) && step > 1e3 * s->horizon * noise;
@@ -287,7 +290,9 @@ static bool guess_pays(const search *s, search_request request) {
 
 static bool sweep_pays(const search *s, search_request request, bool solved) {
     bool unsure = s->b->last.policy_changes || request.fine || !solved;
-    bool misleading = s->relative && !solved; /* the gain that it sweeps with may be far off */
+    /* The gain that it sweeps with may be far off, and can then undo each step for ever. */
+    bool risky = (double)request.idle > 2 * patience_of(s);
+    bool misleading = s->relative && (!solved || risky);
     return unsure && !misleading && s->algorithm == MDPD_AUTO && s->linear.order &&
            !s->linear.substituting && cost_of_sweep(s) < 1;
 }

@@ -78,27 +78,47 @@ static uint32_t extend(const listing *job, uint32_t length, bool at_first_link) 
     return length;
 }
 
+/* Lists `start` although it waits, and what follows from that. Returns their number. */
+static uint32_t force(const listing *job, uint32_t start, bool at_first_link) {
+    if (!job->waits_for[start])
+        return 0;
+    job->waits_for[start] = 0;
+    job->queue[0] = start;
+    return extend(job, 1, at_first_link);
+}
+
+/* Fills the end of `order` with the states that still wait. What an earlier start did not reach
+ * lies upstream of what it did. */
+static void list_breadth_first(const listing *job, uint32_t *order) {
+    for (uint32_t start = 0, end = job->p->n_states; start < job->p->n_states; start++) {
+        uint32_t length = force(job, start, true);
+        memcpy(order + (end -= length), job->queue, length * sizeof *order);
+    }
+}
+
 bool order_by_stage(const problem *p, uint32_t *order) {
-    uint32_t n = p->n_states, sources = 0;
+    uint32_t n = p->n_states, listed = 0;
     scratch arrays = {0};
     listing job = {p, scratch_zero(&arrays, uint32_t, (size_t)n + 1),
                    scratch_new(&arrays, uint32_t, (size_t)n + 1)};
+    listing rough = {p, scratch_new(&arrays, uint32_t, (size_t)n + 1), job.queue};
+    uint32_t *nearest = scratch_new(&arrays, uint32_t, n);
     bool ready = !arrays.failed;
     if (ready) {
         count_links(&job);
         for (uint32_t state = 0; state < n; state++)
             if (!job.waits_for[state])
-                job.queue[sources++] = state;
-        memcpy(order, job.queue, extend(&job, sources, false) * sizeof *order);
+                job.queue[listed++] = state;
+        listed = extend(&job, listed, false);
+        memcpy(order, job.queue, listed * sizeof *order);
+        memcpy(rough.waits_for, job.waits_for, ((size_t)n + 1) * sizeof *job.waits_for);
+        list_breadth_first(&rough, nearest);
     }
-    /* What an earlier start did not reach lies upstream of what it did. */
-    for (uint32_t start = 0, end = n; ready && start < n; start++)
-        if (job.waits_for[start]) {
-            job.waits_for[start] = 0;
-            job.queue[0] = start;
-            uint32_t length = extend(&job, 1, true);
-            memcpy(order + (end -= length), job.queue, length * sizeof *order);
-        }
+    for (uint32_t i = listed; ready && listed < n; i++) {
+        uint32_t length = force(&job, nearest[i], false);
+        memcpy(order + listed, job.queue, length * sizeof *order);
+        listed += length;
+    }
     scratch_free(&arrays);
     return ready;
 }

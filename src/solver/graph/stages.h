@@ -9,9 +9,9 @@
  * nothing, whereas the order costs several backups. */
 bool looks_staged(const problem *p);
 
-/* Lists the states upstream first: those that no cycle leads to in topological order, and the rest
- * breadth first. So a model without cycles only ever flows forward, and a periodic one flows back
- * once a period. False when out of memory. */
+/* Lists the states upstream first, by Kahn's algorithm. Where every state waits for another, the
+ * next in breadth-first order goes anyway. So a model without cycles only ever flows forward, and a
+ * periodic one flows back once a period. False when out of memory. */
 bool order_by_stage(const problem *p, uint32_t *order);
 
 #endif

@@ -54,6 +54,9 @@ typedef struct preconditioner {
     void (*apply)(const void *context, const double *in, double *out);
     const void *context;
     double work; /* of one application */
+
+    bool exact_but_for_a_cut; /* its remainder is 0 in all but a few states, however large there */
+    const double *slow_mode;  /* NULL, or an error that it can hardly shrink; laid out as `out` */
 } preconditioner;
 
 #endif

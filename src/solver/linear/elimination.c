@@ -305,5 +305,5 @@ static void apply(const void *context, const double *in, double *out) {
 }
 
 preconditioner elimination_as_preconditioner(const elimination *factors) {
-    return (preconditioner){apply, factors, factors->apply_work};
+    return (preconditioner){.apply = apply, .context = factors, .work = factors->apply_work};
 }

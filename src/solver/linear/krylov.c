@@ -20,7 +20,7 @@ enum {
 typedef struct krylov {
     equation *e;
     preconditioner guide;
-    bool deflate; /* direction 0 is then the same in all states */
+    bool takes_whole; /* the next direction, which confines the remainder to the guide's cut */
     uint32_t n, count;
     double *remainder; /* scaled by 1 / e->size, so that its squares do not underflow */
     double *move[MOST_DIRECTIONS], *effect[MOST_DIRECTIONS];
@@ -89,9 +89,8 @@ static double add_direction(krylov *k) {
     uint32_t n = k->n, last = k->count;
     size_t work = k->e->chain->n_links + (size_t)n * (2 + last);
     k->e->work += k->guide.work + (double)work + 8.0 * n;
-    if (k->deflate && last == 0)
-        for (uint32_t state = 0; state < n; state++)
-            k->move[0][state] = 1;
+    if (k->guide.slow_mode && last == 0 && !k->takes_whole)
+        memcpy(k->move[0], k->guide.slow_mode, n * sizeof(double));
     else
         k->guide.apply(k->guide.context, k->remainder, k->move[last]);
     k->move[last][n] = 0;
@@ -100,7 +99,7 @@ static double add_direction(krylov *k) {
         k->overlap[last][j] = total(k, spans, j) / k->square[j];
     spans = parallel_range(n, (size_t)n * (2 + last) / 2, make_orthogonal, k);
     k->square[last] = total(k, spans, 0);
-    k->amount[last] = total(k, spans, 1) / k->square[last];
+    k->amount[last] = k->takes_whole ? 1 : total(k, spans, 1) / k->square[last];
     if (!isfinite(k->amount[last]) || !isfinite(k->square[last]))
         return NAN;
     double size = 0;
@@ -120,10 +119,6 @@ static void commit_directions(krylov *k) {
     for (uint32_t later = k->count; later-- > 0;)
         for (uint32_t j = 0; j < later; j++)
             k->amount[j] -= k->overlap[later][j] * k->amount[later];
-    if (k->deflate && k->count) { /* it can be large enough to swallow the rest */
-        k->e->constant += k->e->size * k->amount[0];
-        k->amount[0] = 0;
-    }
     parallel_range(k->n, (size_t)k->n * k->count, add_moves, k);
     k->count = 0;
 }
@@ -141,8 +136,10 @@ static bool iterate(krylov *k, scratch *arrays) {
     equation *e = k->e;
     double enough = larger(e->enough / e->size, FINEST_REDUCTION), left = 1;
     for (uint32_t allocated = 0; !(left <= enough) || !allocated;) {
-        if (k->count == MOST_DIRECTIONS)
+        if (k->count == (k->takes_whole ? 1 : MOST_DIRECTIONS)) {
             commit_directions(k);
+            k->takes_whole = false;
+        }
         if (k->count == allocated) {
             k->move[allocated] = scratch_new(arrays, double, (size_t)k->n + 1);
             k->effect[allocated++] = scratch_new(arrays, double, k->n);
@@ -159,12 +156,12 @@ static bool iterate(krylov *k, scratch *arrays) {
     return true;
 }
 
-bool krylov_solve(equation *e, preconditioner guide, bool deflate) {
+bool krylov_solve(equation *e, preconditioner guide) {
     scratch arrays = {0};
     krylov k;
     k.e = e;
     k.guide = guide;
-    k.deflate = deflate;
+    k.takes_whole = guide.exact_but_for_a_cut;
     k.n = e->chain->problem->n_states;
     k.count = 0;
     k.remainder = scratch_new(&arrays, double, k.n);

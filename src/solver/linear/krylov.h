@@ -5,8 +5,7 @@
 
 #include "solver/linear/chain.h"
 
-/* `deflate` is for a chain that never ends and a guide that cannot tell: the part of x that is the
- * same in all states is then found apart. False when out of memory. */
-bool krylov_solve(equation *e, preconditioner guide, bool deflate);
+/* False when out of memory. */
+bool krylov_solve(equation *e, preconditioner guide);
 
 #endif
