@@ -30,7 +30,8 @@ ALWAYS_INLINE void update_state(const problem *p, sweep how, uint32_t state, dou
     uint32_t chosen = is_terminal(p, state) ? NONE : p->first_pair[state];
     FOR_EACH_PAIR (pair, p, state) {
         double q = value_of_repeating(p, how, state, pair, values);
-        chosen ^= (chosen ^ pair) & -(uint32_t)(q > best);
+        if (how.choice)
+            chosen ^= (chosen ^ pair) & -(uint32_t)(q > best);
         best = larger(best, q);
     }
     values[state] = best;

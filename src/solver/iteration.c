@@ -189,6 +189,8 @@ bool iteration_converge(iteration *it, proof how) {
             return !isinf(it->bound) || how.prove(it);
         if ((it->paused |= it->pauses_when_slow && it->search.linear.eliminating))
             return true;
+        if ((it->lost = it->stops_when_lost && it->idle > 100 && it->search.horizon > 1e10))
+            return true;
         if (!(can_rebase ? rebase(it) : step(it, v.next)))
             return false;
     }

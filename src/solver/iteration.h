@@ -35,10 +35,11 @@ struct iteration {
     bool silent;            /* a side calculation: no part of the history or the iteration count */
     bool bound_is_whole;    /* the bound is that of the whole run, fit for the history */
     bool pauses_when_slow;  /* it returns, `paused`, before the search turns to elimination */
+    bool stops_when_lost;   /* it returns, `lost`, once the search seems to have run away */
 
     double magnitude; /* of the values that the bound is about */
     double bound, target;
-    bool paused;
+    bool paused, lost;
     bool last_chance; /* this proof is the last that will be tried */
     double lowest_residual;
     uint64_t idle; /* iterations since that fell */

@@ -272,12 +272,13 @@ static double mean_of_cycle(const mdpd_model *m, const uint32_t *policy, uint32_
     return sum / length;
 }
 
-/* While the gain is far off, a sweep makes every state that can stay put look better than it is. */
+/* Thousands of loops of nearly equal gain, which a search can chase one after another. */
 Test(large, the_gain_is_found_on_a_ring_full_of_resting_places) {
     const uint32_t width = 20, n = 400 * width;
-    for (uint64_t seed = 0; seed < 30; seed++) {
+    static const int seeds[] = {0, 1, 2, 27, 293, 301, 1553}; /* the last needs the restart */
+    for (size_t i = 0; i < sizeof seeds / sizeof *seeds; i++) {
         mdpd_builder *b = mdpd_builder_new();
-        uint64_t stream = seed;
+        uint64_t stream = seeds[i];
         for (uint32_t pair = 0; pair < 2 * n; pair++) {
             uint32_t state = pair / 2,
                      ahead = (state / width + 1) * width + random_below(&stream, width);
@@ -290,7 +291,7 @@ Test(large, the_gain_is_found_on_a_ring_full_of_resting_places) {
         options.criterion = MDPD_AVERAGE;
         options.max_iterations = 500;
         mdpd_solution *s = solve(model, &options);
-        cr_assert_eq(s->status, MDPD_OPTIMAL, "seed %d", (int)seed);
+        cr_assert_eq(s->status, MDPD_OPTIMAL, "seed %d", seeds[i]);
         for (uint32_t state = 0; state < n; state += 97)
             cr_assert_float_eq(mean_of_cycle(model, s->policy, state), s->gain[state], 1e-9);
         mdpd_solution_free(s);

@@ -11,9 +11,42 @@ static bool prove(iteration *it) {
     return true;
 }
 
-bool solve_gain(iteration *it) {
+static bool reopen(iteration *it) {
+    iteration before = *it;
+    iteration_close(it);
+    bool opened = iteration_open(it, before.run, before.problem, before.algorithm, NULL);
+    it->share = before.share;
+    it->relative_target = before.relative_target;
+    it->silent = before.silent;
+    it->bound_is_whole = before.bound_is_whole;
+    it->search.graph = before.search.graph == &it->search.own_graph ? NULL : before.search.graph;
     it->search.relative = true;
-    return iteration_converge(it, (proof){.prove = prove});
+    it->search.may_guess = false;
+    return opened;
+}
+
+/* Among many loops of nearly equal gain, the search can chase one after another until rounding
+ * hides their rewards. With a discount it cannot, and a slight one leads to nearly the best policy.
+ */
+static bool restart_from_discounted(iteration *it) {
+    problem discounted = problem_borrow(it->problem);
+    discounted.gamma = 1 - 1e-8;
+    iteration guide = {0};
+    bool going = reopen(it) && iteration_open(&guide, it->run, &discounted, MDPD_AUTO, NULL);
+    guide.silent = true;
+    guide.relative_target = 1e-13;
+    going = going && iteration_converge(&guide, (proof){.prove = prove});
+    for (uint32_t state = 0; going && state < discounted.n_states; state++)
+        it->b.values[state] = iteration_value(&guide, state) - iteration_value(&guide, 0);
+    iteration_close(&guide);
+    return going;
+}
+
+bool solve_gain(iteration *it) {
+    proof how = {.prove = prove};
+    it->search.relative = it->stops_when_lost = true;
+    return iteration_converge(it, how) &&
+           (!it->lost || (restart_from_discounted(it) && iteration_converge(it, how)));
 }
 
 static void gain_of_one_state(const problem *p, const bool *inside, uint32_t state,
