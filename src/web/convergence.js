@@ -113,10 +113,8 @@ function remarkOn(algorithm) {
 function show() {
   const isTracked = measure() === "tracked";
   byId("track-field").hidden = !isTracked;
-  for (const { algorithm, input, label, count } of toggles) {
+  for (const { algorithm, label, count } of toggles) {
     const run = shownRun(algorithm);
-    input.checked = isShown(algorithm);
-    input.disabled = algorithm === current.solution.answer.algorithm;
     count.textContent = run ? formatCount(run.iterations) : "";
     label.title = run
       ? `${plural(run.iterations, "iteration")} in ${formatSeconds(run.timing.solve)}`
@@ -167,5 +165,9 @@ export function showConvergence(result) {
   wanted = isQuick ? wantedIfQuick : new Set();
   runs.clear();
   runs.set(answer.algorithm, answer);
+  for (const { algorithm, input } of toggles) {
+    input.checked = isShown(algorithm);
+    input.disabled = algorithm === answer.algorithm;
+  }
   compare();
 }
