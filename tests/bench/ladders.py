@@ -10,7 +10,7 @@ from families.core import garnet, lake, tandem
 from families.fields import recipe
 from families.model import Model
 from harness import NPZ, Table, npz_bytes, serve, show_bytes, show_seconds, wanted
-from race.contest import FASTEST, Bar, Entry, contest, plain
+from race.contest import FASTEST, Bar, Entry, contest
 
 SLOW = True
 BYTES_A_TRANSITION_BAR = 30
@@ -24,7 +24,7 @@ def with_gamma(family: Callable[[float], Model], gamma: float) -> Model:
 SIZES = [
     *(Entry(f"lake_1e{n}", partial(lake, 10**n / 1.7e6)) for n in range(2, 7)),
     *(Entry(f"recipe_1e{n}", partial(recipe, 10**n / 1e7), patient=True) for n in range(4, 7)),
-    *plain([recipe], patient=True),
+    Entry("recipe_1e7", recipe, tuned_as="recipe"),
     Entry("recipe_1e8", partial(recipe, 10), tuned_as="recipe"),
 ]
 GAMMAS = [

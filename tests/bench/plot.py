@@ -21,7 +21,7 @@ PANELS = (
 )
 # Mid tones on no background read on light and dark pages alike.
 INK, PLAIN, SHUFFLED = "#7d8590", "#2f81f7", "#db6d28"
-ROW, TOP, LABELS, AXIS, GAP = 17, 58, 140, 230, 20
+ROW, TOP, LABELS, AXIS, GAP = 17, 58, 155, 230, 20
 TICKS = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000)
 
 
