@@ -89,8 +89,8 @@ static uint32_t take_highest(guess *g) {
 }
 
 static bool is_absorbing(const problem *p, uint32_t state) {
-    uint32_t end = p->first_entry[p->first_pair[state + 1]];
-    for (uint32_t entry = p->first_entry[p->first_pair[state]]; entry < end; entry++)
+    uint32_t end = first_entry_of(p, state + 1);
+    for (uint32_t entry = first_entry_of(p, state); entry < end; entry++)
         if (p->next[entry] != state)
             return false;
     return true;

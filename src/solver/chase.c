@@ -36,7 +36,7 @@ bool chase_changes(const predecessors *graph, const problem *p, sweep how, const
         uint32_t state = take(&waiting);
         double before = values[state];
         gauss_seidel_update(p, how, state, values);
-        work += p->first_entry[p->first_pair[state + 1]] - p->first_entry[p->first_pair[state]];
+        work += first_entry_of(p, state + 1) - first_entry_of(p, state);
         if (fabs(values[state] - before) <= threshold)
             continue;
         work += graph->first[state + 1] - graph->first[state];

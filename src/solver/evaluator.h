@@ -14,7 +14,7 @@ typedef struct evaluator {
     chain chain;
     uint32_t *order;  /* NULL until needed: the states, upstream first */
     bool eliminating; /* or substituting: the series has been given up */
-    bool staged; /* the order comes from the graph and stays; otherwise it follows the values */
+    bool staged; /* the order is that of the stages and stays; otherwise it follows the values */
     bool substituting; /* in place of elimination, while that is enough */
     bool numbers_tried, order_doubted, substitution_failed;
 

@@ -49,7 +49,7 @@ ALWAYS_INLINE void fetch_ahead(const problem *p, const uint32_t *next_states) {
     uint32_t pair = p->first_pair[next_states[-2 * LOOK_AHEAD]];
     __builtin_prefetch(p->first_entry + pair);
     __builtin_prefetch(p->reward + pair);
-    uint32_t entry = p->first_entry[p->first_pair[next_states[-LOOK_AHEAD]]];
+    uint32_t entry = first_entry_of(p, next_states[-LOOK_AHEAD]);
     for (int line = 0; line < 2; line++)
         __builtin_prefetch(p->next + entry + line * 15);
     for (int line = 0; line < 3; line++)

@@ -22,7 +22,7 @@ static uint32_t boundary(const division *cut, size_t slot) {
     uint32_t low = 0, high = p->n_states;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (p->first_entry[p->first_pair[middle]] < entries_before)
+        if (first_entry_of(p, middle) < entries_before)
             low = middle + 1;
         else
             high = middle;

@@ -13,8 +13,7 @@ enum {
 /* Adds the unseen successors of `state` to `reached`, and returns the entries that it read. */
 static uint32_t expand(const problem *p, uint32_t state, bool *seen, uint32_t *reached,
                        uint32_t *count) {
-    uint32_t first = p->first_entry[p->first_pair[state]],
-             end = p->first_entry[p->first_pair[state + 1]], entry = first;
+    uint32_t first = first_entry_of(p, state), end = first_entry_of(p, state + 1), entry = first;
     for (; entry < end && entry - first < MOST_ENTRIES && *count < MOST_REACHED; entry++) {
         reached[*count] = p->next[entry];
         *count += !seen[p->next[entry]];

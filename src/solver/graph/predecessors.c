@@ -20,8 +20,8 @@ typedef struct sorting {
 static void count_arrivals(void *context, size_t half) {
     const sorting *job = context;
     const problem *p = job->graph->problem;
-    uint32_t end = p->first_entry[p->first_pair[job->first_state[half + 1]]];
-    for (uint32_t at = p->first_entry[p->first_pair[job->first_state[half]]]; at < end; at++)
+    uint32_t end = first_entry_of(p, job->first_state[half + 1]);
+    for (uint32_t at = first_entry_of(p, job->first_state[half]); at < end; at++)
         job->place[half][p->next[at]]++;
 }
 

@@ -1,5 +1,6 @@
 /* The generalised conjugate residual method (Eisenstat, Elman and Schultz), steered by an
- * approximate inverse. Its remainder never grows, and it cannot break down. */
+ * approximate inverse. It cannot break down. Its remainder never grows, but for a first step that
+ * is taken whole where the inverse is exact but for a cut. */
 #ifndef SOLVER_LINEAR_KRYLOV_H
 #define SOLVER_LINEAR_KRYLOV_H
 
