@@ -11,7 +11,7 @@ typedef struct scenario_base {
     const loaded_model *model; /* NULL where it is `parsed` */
     parsed_model parsed;
     json_t *members;
-    uint64_t keys_given;
+    key_set keys_given;
     const double *initial_values; /* of a job that the whole request names, or NULL */
     const json_t *scenarios;
     double deadline;

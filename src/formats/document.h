@@ -14,7 +14,7 @@ typedef struct document {
     const char *skim;                  /* unless NULL: find this key alone, and leave the body be */
 
     json_t *members; /* all but the large parts, under their main names */
-    uint64_t keys_given;
+    key_set keys_given;
     table tables[TABLE_COUNT];
     listing rows;
     model_draft draft;

@@ -78,13 +78,18 @@ enum {
     MOST_OPERATION_KEYS = 16
 };
 
-_Static_assert(N_KEYS <= 64, "a set of keys is 64 bits");
+_Static_assert(N_KEYS <= 8 * sizeof(key_set), "a set of keys has a bit for each");
+
+static const request_key *first_of(key_set keys) {
+    uint64_t low = (uint64_t)keys;
+    return &known_keys[low ? __builtin_ctzll(low) : 64 + __builtin_ctzll((uint64_t)(keys >> 64))];
+}
 
 bool key_find(span name, const char *const *more, request_key *key) {
     for (int i = 0; i < N_KEYS; i++) {
         if (span_is(name, known_keys[i].name)) {
             *key = known_keys[i];
-            key->bit = (uint64_t)1 << i;
+            key->bit = (key_set)1 << i;
             return true;
         }
     }
@@ -119,23 +124,23 @@ hint key_hint(span name, const char *const *more) {
     return *nearest.text ? nearest : (hint){"; remove it, or keep notes in \"description\""};
 }
 
-const char *key_as_given(uint64_t keys, const char *meaning) {
+const char *key_as_given(key_set keys, const char *meaning) {
     for (; keys; keys &= keys - 1)
-        if (strcmp(known_keys[__builtin_ctzll(keys)].meaning, meaning) == 0)
-            return known_keys[__builtin_ctzll(keys)].name;
+        if (strcmp(first_of(keys)->meaning, meaning) == 0)
+            return first_of(keys)->name;
     return NULL;
 }
 
-const char *key_of_a_fixed_part(uint64_t keys) {
+const char *key_of_a_fixed_part(key_set keys) {
     for (; keys; keys &= keys - 1) {
-        const request_key *key = &known_keys[__builtin_ctzll(keys)];
+        const request_key *key = first_of(keys);
         if (key->role != KEY_OPTION && strcmp(key->meaning, "rewards") != 0)
             return key->name;
     }
     return NULL;
 }
 
-void key_respell_pointer(uint64_t keys, mdpd_error *error) {
+void key_respell_pointer(key_set keys, mdpd_error *error) {
     /* The tables know their own names, and the one other key with several is gamma. */
     const char *name = key_as_given(keys, "gamma");
     if (name && error->code == MDPD_INVALID && strcmp(error->pointer, "/gamma") == 0)

@@ -24,12 +24,15 @@ typedef enum table_id {
     TABLE_COUNT
 } table_id;
 
+/* A bit for each key. Aligned as a word, so that it pads no struct. */
+__extension__ typedef unsigned __int128 key_set __attribute__((aligned(8)));
+
 typedef struct request_key {
     const char *name;
     const char *meaning; /* its main name */
     key_role role;
     table_id table;
-    uint64_t bit; /* for a set of keys; 0 for an operation's own key */
+    key_set bit; /* for a set of keys; 0 for an operation's own key */
 } request_key;
 
 /* `more` lists an operation's own keys and ends with NULL; it may be NULL. */
@@ -37,15 +40,15 @@ bool key_find(span name, const char *const *more, request_key *key);
 hint key_hint(span name, const char *const *more);
 
 /* The name under which a set holds a key, or NULL. */
-const char *key_as_given(uint64_t keys, const char *meaning);
+const char *key_as_given(key_set keys, const char *meaning);
 /* The name of the first key in the set that is part of a model, its rewards aside; or NULL. */
-const char *key_of_a_fixed_part(uint64_t keys);
+const char *key_of_a_fixed_part(key_set keys);
 
 /* Keys whose value is an object of settings, so that a later layer of options changes only the
  * entries that it gives. The list ends with NULL. */
 extern const char *const keys_of_settings[];
 
 /* Makes the error's pointer start with the name that the caller used. */
-void key_respell_pointer(uint64_t keys, mdpd_error *error);
+void key_respell_pointer(key_set keys, mdpd_error *error);
 
 #endif

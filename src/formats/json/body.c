@@ -73,7 +73,7 @@ static bool slice_member(document *request, const request_key *key, span value, 
 
 static bool read_ahead(document *request, json_gaps *gaps) {
     span text = span_after(gaps->whole, span_trim(gaps->whole).data - gaps->whole.data), value;
-    uint64_t tried = 0;
+    key_set tried = 0;
     request_key key;
     for (char before = '{'; *text.data == before; before = ',') {
         if (!find_member(request, span_after(text, 1), &key, &value) ||
