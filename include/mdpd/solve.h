@@ -121,6 +121,10 @@ typedef struct mdpd_solution {
     double *values_by_stage;   /* (stages + 1) x states, ending with the final values */
     uint32_t stages;           /* the horizon; in a stopped run, the last stages, those solved */
     uint32_t methods;          /* bit 1 << m for each mdpd_method m that was used */
+
+    /* Of a policy that draws its actions, as the `weights` of an mdpd_policy. */
+    double *policy_probabilities;          /* one a pair; under a horizon, of stage 0 */
+    double *policy_probabilities_by_stage; /* for each of `stages` */
 } mdpd_solution;
 
 /* Maximises the reward discounted by `gamma`, by MDPD_AUTO, to the default tolerance. */

@@ -278,5 +278,7 @@ void mdpd_solution_free(mdpd_solution *solution) {
     mem_free(solution->gain);
     mem_free(solution->policy_by_stage);
     mem_free(solution->values_by_stage);
+    mem_free(solution->policy_probabilities);
+    mem_free(solution->policy_probabilities_by_stage);
     mem_free(solution);
 }

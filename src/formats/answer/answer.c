@@ -5,6 +5,8 @@ const member_kind member_kinds[MEMBER_COUNT] = {
     [MEMBER_STATES] = {"states", SHAPE_STATE, .heading = "state"},
     [MEMBER_VALUES] = {"values", SHAPE_NUMBER, .heading = "value"},
     [MEMBER_POLICY] = {"policy", SHAPE_ACTION, .heading = "action"},
+    [MEMBER_POLICY_PROBABILITIES] = {"policy_probabilities", SHAPE_BY_ACTION,
+                                     .heading = "probability_", .is_probability = true},
     [MEMBER_GAIN] = {"gain", SHAPE_NUMBER, .heading = "gain"},
     [MEMBER_REGRET] = {"regret", SHAPE_NUMBER, .heading = "regret"},
     [MEMBER_Q_VALUES] = {"q_values", SHAPE_BY_ACTION, .heading = "q_"},
@@ -14,6 +16,9 @@ const member_kind member_kinds[MEMBER_COUNT] = {
     [MEMBER_HORIZON] = {"horizon", .shape = SHAPE_SCALAR},
     [MEMBER_VALUES_BY_STAGE] = {"values_by_stage", SHAPE_NUMBER, .by_stage = true, MEMBER_VALUES},
     [MEMBER_POLICY_BY_STAGE] = {"policy_by_stage", SHAPE_ACTION, .by_stage = true, MEMBER_POLICY},
+    [MEMBER_POLICY_PROBABILITIES_BY_STAGE] = {"policy_probabilities_by_stage", SHAPE_BY_ACTION,
+                                              .by_stage = true, MEMBER_POLICY_PROBABILITIES,
+                                              .is_probability = true},
     [MEMBER_OPTIMAL_VALUES] = {"optimal_values", .shape = SHAPE_NUMBER},
     [MEMBER_OPTIMAL_GAIN] = {"optimal_gain", .shape = SHAPE_NUMBER},
     [MEMBER_OPTIMAL_POLICY] = {"optimal_policy", .shape = SHAPE_ACTION},
@@ -90,11 +95,13 @@ void answer_free(answer_parts *whole) {
     buffer_free(&whole->members);
 }
 
-pair_cursor pairs_of(const answer_parts *whole, const member_data *data, uint32_t state) {
-    size_t width = whole->actions.count;
+pair_cursor pairs_of(const answer_parts *whole, const member_data *data, size_t stage,
+                     uint32_t state) {
+    size_t width = whole->actions.count, states = whole->states.count;
+    size_t before = stage * (data->first_pair ? data->first_pair[states] : states * width);
     size_t first = data->first_pair ? data->first_pair[state] : state * width;
     return (pair_cursor){data, first, first,
-                         data->first_pair ? data->first_pair[state + 1] : first + width};
+                         data->first_pair ? data->first_pair[state + 1] : first + width, before};
 }
 
 static uint32_t action_of(const pair_cursor *pairs) {
@@ -104,7 +111,9 @@ static uint32_t action_of(const pair_cursor *pairs) {
 
 double pairs_next_number(pair_cursor *pairs, uint32_t action) {
     bool is_available = pairs->next < pairs->end && action_of(pairs) == action;
-    return is_available ? ((const double *)pairs->data->array)[pairs->next++] : NAN;
+    if (is_available)
+        return ((const double *)pairs->data->array)[pairs->before + pairs->next++];
+    return pairs->data && member_kinds[pairs->data->id].is_probability ? 0 : NAN;
 }
 
 uint32_t pairs_next_action(pair_cursor *pairs) {

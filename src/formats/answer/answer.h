@@ -16,6 +16,7 @@ typedef enum member_id {
     MEMBER_STATES,
     MEMBER_VALUES,
     MEMBER_POLICY,
+    MEMBER_POLICY_PROBABILITIES,
     MEMBER_GAIN,
     MEMBER_REGRET,
     MEMBER_Q_VALUES,
@@ -25,6 +26,7 @@ typedef enum member_id {
     MEMBER_HORIZON,
     MEMBER_VALUES_BY_STAGE,
     MEMBER_POLICY_BY_STAGE,
+    MEMBER_POLICY_PROBABILITIES_BY_STAGE,
     MEMBER_OPTIMAL_VALUES,
     MEMBER_OPTIMAL_GAIN,
     MEMBER_OPTIMAL_POLICY,
@@ -52,6 +54,7 @@ typedef struct member_kind {
     const char *heading; /* of its column; NULL where a table leaves it out */
     bool by_stage;       /* it repeats the member `stages_of` for each stage */
     member_id stages_of;
+    bool is_probability; /* so an action that is not available has 0 */
 } member_kind;
 
 extern const member_kind member_kinds[MEMBER_COUNT];
@@ -140,10 +143,12 @@ static inline const variables *member_variables(const answer_parts *whole, membe
 typedef struct pair_cursor {
     const member_data *data;
     size_t first, next, end;
+    size_t before; /* the pairs of earlier stages */
 } pair_cursor;
 
-pair_cursor pairs_of(const answer_parts *whole, const member_data *data, uint32_t state);
-/* For SHAPE_BY_ACTION: call it for each action in turn. NaN where that is not available. */
+pair_cursor pairs_of(const answer_parts *whole, const member_data *data, size_t stage,
+                     uint32_t state);
+/* For SHAPE_BY_ACTION: call it for each action in turn. NaN or 0 where that is not available. */
 double pairs_next_number(pair_cursor *pairs, uint32_t action);
 /* For SHAPE_ACTION_SET: MDPD_NO_ACTION after the last. */
 uint32_t pairs_next_action(pair_cursor *pairs);

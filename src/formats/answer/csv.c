@@ -164,7 +164,7 @@ static void write_member_fields(writer *out, const answer_parts *whole, member_s
         write_label_fields(out, whole->actions.set,
                            data ? member_action(whole, data, stage, state) : MDPD_NO_ACTION);
     } else if (shape == SHAPE_BY_ACTION) {
-        pair_cursor pairs = data ? pairs_of(whole, data, state) : (pair_cursor){0};
+        pair_cursor pairs = data ? pairs_of(whole, data, stage, state) : (pair_cursor){0};
         for (uint32_t action = 0; action < whole->actions.count; action++)
             csv_write_field(out, datum_of_number(pairs_next_number(&pairs, action)));
     } else {
@@ -277,7 +277,10 @@ void answer_to_csv(const answer_parts *whole, writer *out) {
     sheet table = {.whole = whole};
     choose_columns(&table);
     write_header(out, &table);
-    size_t next = 0, weight = 4 + (table.has_column[MEMBER_Q_VALUES] ? whole->actions.count : 0);
+    size_t next = 0, weight = 4;
+    for (int column = 0; column < table.n_columns; column++)
+        if (member_kinds[table.columns[column]].shape == SHAPE_BY_ACTION)
+            weight += whole->actions.count;
     for (uint32_t result = whole->n_results > 0; result <= whole->n_results; result++) {
         gather(&table, result, &next);
         size_t rows =

@@ -26,8 +26,8 @@ typedef struct member_stage {
 } member_stage;
 
 static void write_pairs(writer *out, const answer_parts *whole, const member_data *data,
-                        uint32_t state) {
-    pair_cursor pairs = pairs_of(whole, data, state);
+                        size_t stage, uint32_t state) {
+    pair_cursor pairs = pairs_of(whole, data, stage, state);
     write_open(out, '[');
     if (member_kinds[data->id].shape == SHAPE_BY_ACTION)
         for (uint32_t action = 0; action < whole->actions.count; action++)
@@ -48,7 +48,7 @@ void write_entry(writer *out, const answer_parts *whole, const member_data *data
     else if (shape == SHAPE_STATE)
         write_label_at(out, whole->states.set, state);
     else
-        write_pairs(out, whole, data, state);
+        write_pairs(out, whole, data, stage, state);
 }
 
 static void write_row(writer *out, const void *context, size_t row) {
@@ -114,7 +114,9 @@ static void write_by_state(writer *out, const answer_parts *whole, const member_
     action_text *texts = make_action_texts(whole, data);
     member_stage list = {whole, data, 0, texts};
     if (member_kinds[data->id].by_stage)
-        write_list(out, data->stages, answer_state_count(whole) / (texts ? ACTIONS_TO_A_NUMBER : 1),
+        write_list(out, data->stages,
+                   answer_state_count(whole) * entry_weight(&list) /
+                       (texts ? ACTIONS_TO_A_NUMBER : 1),
                    write_stage, &list);
     else
         write_stage(out, &list, 0);

@@ -66,8 +66,8 @@ static void put_label(npy_builder *array, npy_place *place, const labels *set, u
 }
 
 static void put_pairs(npy_builder *array, npy_place *place, const answer_parts *whole,
-                      const member_data *data, uint32_t state) {
-    pair_cursor pairs = pairs_of(whole, data, state);
+                      const member_data *data, size_t stage, uint32_t state) {
+    pair_cursor pairs = pairs_of(whole, data, stage, state);
     size_t *i = open_list(array, place, 0);
     if (member_kinds[data->id].shape == SHAPE_BY_ACTION)
         for (; *i < whole->actions.count; ++*i)
@@ -99,7 +99,7 @@ static void put_stage(npy_builder *array, npy_place *place, const answer_parts *
         else if (shape == SHAPE_STATE)
             put_label(array, place, whole->states.set, state);
         else
-            put_pairs(array, place, whole, data, state);
+            put_pairs(array, place, whole, data, stage, state);
     }
     place->rank--;
 }

@@ -1,5 +1,7 @@
 #include "formats/answer/solution.h"
 
+#include "model/stages.h"
+
 #include <sys/param.h>
 
 /* About the bytes of a number in an answer, with its comma. */
@@ -45,12 +47,17 @@ static void add_arrays(answer_parts *whole, const mdpd_model *model,
     const member_data arrays[] = {
         {MEMBER_VALUES, .array = solution->values},
         {MEMBER_POLICY, .array = solution->policy},
+        {MEMBER_POLICY_PROBABILITIES, .array = solution->policy_probabilities,
+         .first_pair = model->first_pair, .pair_action = model->action},
         {MEMBER_GAIN, .array = solution->gain},
         {MEMBER_Q_VALUES, .array = solution->q_values, .first_pair = model->first_pair,
          .pair_action = model->action},
         {MEMBER_OPTIMAL_ACTIONS, .array = solution->optimal_actions,
          .first_pair = model->first_pair, .pair_action = model->action},
         {MEMBER_POLICY_BY_STAGE, .array = solution->policy_by_stage, .stages = solution->stages},
+        {MEMBER_POLICY_PROBABILITIES_BY_STAGE, .array = solution->policy_probabilities_by_stage,
+         .stages = solution->stages, .first_pair = pairs_vary(model) ? NULL : model->first_pair,
+         .pair_action = pairs_vary(model) ? NULL : model->action},
         {MEMBER_VALUES_BY_STAGE, .array = solution->values_by_stage,
          .stages = solution->stages + 1},
     };

@@ -133,7 +133,7 @@ static bool read_entries(reader *work, member_shape shape) {
     if (shape == SHAPE_NUMBER || shape == SHAPE_ACTION)
         return read_cells(work, shape);
     uint32_t end = 0;
-    bool ok = append(work, &work->first_pair, &end, sizeof end);
+    bool ok = work->first_pair.length || append(work, &work->first_pair, &end, sizeof end);
     for (token item; ok && json_next(&work->json, &item);) {
         ok = (item.kind == TOKEN_ARRAY || refuse_stored(&work->json)) && read_cells(work, shape);
         end = work->cells.length / cell_size(shape);
@@ -184,8 +184,8 @@ static bool has_every_entry(const reader *work, member_shape shape, size_t stage
     size_t rows = answer_state_count(whole), cells = work->cells.length / cell_size(shape);
     if (shape == SHAPE_NUMBER || shape == SHAPE_ACTION)
         return cells == stages * rows;
-    return work->first_pair.length / sizeof(uint32_t) == rows + 1 &&
-           (shape == SHAPE_ACTION_SET || cells == rows * whole->actions.count);
+    return work->first_pair.length / sizeof(uint32_t) == stages * rows + 1 &&
+           (shape == SHAPE_ACTION_SET || cells == stages * rows * whole->actions.count);
 }
 
 static bool read_array(reader *work, member_id id) {
@@ -195,7 +195,8 @@ static bool read_array(reader *work, member_id id) {
     bool ok = kind->by_stage || read_entries(work, kind->shape);
     for (token stage; ok && kind->by_stage && json_next(&work->json, &stage); data.stages++)
         ok = read_entries(work, kind->shape);
-    if (ok && kind->shape == SHAPE_BY_ACTION && !whole->actions.set && answer_state_count(whole))
+    if (ok && kind->shape == SHAPE_BY_ACTION && !whole->actions.set &&
+        work->first_pair.length > sizeof(uint32_t))
         whole->actions.count = ((const uint32_t *)work->first_pair.data)[1];
     ok = ok && (has_every_entry(work, kind->shape, data.stages) || refuse_stored(&work->json)) &&
          (!whole->at || sort_entries(work, cell_size(kind->shape), data.stages));
