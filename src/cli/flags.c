@@ -55,7 +55,9 @@ static const flags defaults = {
 // clang-format off
 static const flag table[] = {
     {"listen", "HOST:PORT", TEXT, SERVE | COMMAND_HEALTH, AT(listen), 0,
-     "the server's address; port 0 picks a free one"},
+     "the server's address, or unix:PATH; port 0 picks a free one"},
+    {"private", "", SWITCH, SERVE, AT(is_private), 0,
+     "serve this user alone, from a temporary folder, until standard input ends"},
     {"format", "json|csv|npz", CHOICE, COMMAND_OPERATION, AT(format), 0,
      "what to write"},
     {"input-format", "EXTENSION", TEXT, COMMAND_OPERATION, AT(input_format), 0,

@@ -5,6 +5,7 @@
 #include "base/team.h"
 #include "cli/address.h"
 #include "cli/commands.h"
+#include "cli/private.h"
 #include "report/log.h"
 
 #include <errno.h>
@@ -36,7 +37,7 @@ static bool read_token(FILE *source, const char *name, made_text *made, mdpd_err
            fail(error, MDPD_INVALID, "%s must hold the token: one word of under 4 KiB", name);
 }
 
-static bool choose_token(flags *given, bool is_loopback, made_text *made, mdpd_error *error) {
+static bool choose_token(flags *given, bool is_local, made_text *made, mdpd_error *error) {
     const char **token = &given->server.access.token, *set = *token;
     if (given->no_auth)
         return !(set || given->token_file) ||
@@ -50,7 +51,7 @@ static bool choose_token(flags *given, bool is_loopback, made_text *made, mdpd_e
         return fail(error, MDPD_INVALID,
                     "replicas that share a --store need the same token: set MDPD_TOKEN or "
                     "--token-file, or else --no-auth");
-    made->token_is_new = !is_loopback;
+    made->token_is_new = !is_local;
     snprintf(made->token, sizeof made->token, "%s", text_random_id().text);
     *token = made->token_is_new ? made->token : NULL;
     return true;
@@ -103,7 +104,8 @@ static bool await_signal(const sigset_t *stops, double seconds) {
     return sigtimedwait(stops, NULL, &span) > 0;
 }
 
-static void announce(const server_settings *settings, const char *url, const made_text *made) {
+static void announce(const flags *given, const char *url, const made_text *made) {
+    const server_settings *settings = &given->server;
     log_say(LOG_LEVEL_INFO,
             "mdpd %s has %u workers, %u cores and a budget of %zu MiB; its store is %s",
             MDPD_VERSION, settings->workers, team_cores(), mem_budget() >> 20,
@@ -114,6 +116,8 @@ static void announce(const server_settings *settings, const char *url, const mad
                "  Authorization: Bearer %s\n"
                "Set MDPD_TOKEN to choose the token, or --no-auth to need none.\n",
                made->token);
+    if (given->is_private)
+        puts(url);
     fflush(stdout);
     log_say(LOG_LEVEL_INFO, "listening on %s", url);
 }
@@ -128,26 +132,36 @@ static void serve_until_stopped(server *host, const sigset_t *stops) {
     log_say(LOG_LEVEL_INFO, "stopped");
 }
 
+static bool serve_on(const listener *opened, flags *given, made_text *made, const sigset_t *stops,
+                     mdpd_error *error) {
+    if (!choose_token(given, opened->is_local, made, error) ||
+        !(start_log(given) || fail(error, MDPD_INTERNAL, "cannot start a thread"))) {
+        close(opened->socket);
+        return false;
+    }
+    server *host = server_start(&given->server, opened->socket, error);
+    if (host) {
+        announce(given, opened->url, made);
+        serve_until_stopped(host, stops);
+    }
+    log_stop();
+    return host;
+}
+
 bool command_serve(flags *given, mdpd_error *error) {
     server_settings *settings = &given->server;
     made_text made = {0};
     listener opened;
     flags_apply_limits(given);
     settings->workers = settings->workers ? settings->workers : team_cores();
-    umask(0077); /* jobs and models are private even in a directory that is not */
+    umask(0077); /* jobs, models and a Unix socket are private even in a directory that is not */
     sigset_t stops = hold_signals();
-    if (!choose_store(settings, &made, error) || !address_listen(given->listen, &opened, error))
-        return false;
-    if (!choose_token(given, opened.is_loopback, &made, error) ||
-        !(start_log(given) || fail(error, MDPD_INTERNAL, "cannot start a thread"))) {
-        close(opened.socket);
-        return false;
+    bool ok = (!given->is_private || private_begin(given, error)) &&
+              choose_store(settings, &made, error) && address_listen(given->listen, &opened, error);
+    if (ok) {
+        ok = serve_on(&opened, given, &made, &stops, error);
+        address_release(given->listen);
     }
-    server *host = server_start(settings, opened.socket, error);
-    if (host) {
-        announce(settings, opened.url, &made);
-        serve_until_stopped(host, &stops);
-    }
-    log_stop();
-    return host;
+    private_end();
+    return ok;
 }

@@ -1,0 +1,207 @@
+"""Other libraries' models, as the keys and files of a request.
+
+They are known by their attributes, so that none of those libraries is imported for nothing.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .body import Content, File, label_text, npy
+
+Keys = dict[str, Any]
+
+_DISCOUNTS = {"gamma", "discount", "beta", "discount_rate", "gammas"}
+_REWARDS = "rewards", "R", "costs", "cost"
+_MATRICES = "P", "Q", "transition_probabilities"
+
+
+def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
+    """The request for a model and keywords, which win over the model's own keys."""
+    keys, files = _unpack(model, given)
+    keys.update(given)
+    for key, value in list(keys.items()):
+        if key in _MATRICES:
+            _take_sparse(keys, key)
+        elif _is_frame(value) and key == "transitions":
+            files.append(_rows(keys.pop(key)))
+        elif _is_frame(value) and key in _REWARDS:
+            table = _with_named_index(keys.pop(key)).to_csv(index=False)
+            files.append(File(f"{key}.csv", [table.encode()]))
+        elif isinstance(value, os.PathLike):
+            files.append(_file(keys.pop(key))._replace(key=key))
+    return {key: _dense(value) for key, value in keys.items()}, files
+
+
+def _unpack(model: Any, given: Keys) -> tuple[Keys, list[File]]:
+    if model is None:
+        return {}, []
+    if isinstance(model, str) and "\n" in model:
+        return {}, [File("", [model.encode()], "text")]
+    if isinstance(model, str | os.PathLike):
+        return {}, [_file(model)]
+    if isinstance(model, Mapping):
+        is_request = all(isinstance(key, str) for key in model)
+        return dict(model) if is_request else {"P": model}, []
+    if isinstance(model, list | tuple):
+        if model and all(isinstance(item, str | os.PathLike) for item in model):
+            return {}, list(map(_file, model))
+        return {"transitions": model}, []
+    if _is_frame(model):
+        return {"transitions": model}, []
+    if hasattr(model, "unwrapped"):
+        return _gymnasium(model.unwrapped), []
+    if hasattr(model, "s_indices"):
+        return _quantecon(model, given), []
+    if hasattr(model, "id"):
+        return {"model": model.id}, []
+    raise TypeError(
+        f"mdpd does not know a model of type {type(model).__name__}; give arrays by name, "
+        "as in solve(P=P, R=R, gamma=0.9)"
+    )
+
+
+def _file(name: str | os.PathLike[str]) -> File:
+    path = Path(name).expanduser()
+    return File(path.name, [path if path.is_file() else path.read_bytes()])
+
+
+def _gymnasium(environment: Any) -> Keys:
+    if not hasattr(environment, "P"):
+        raise TypeError(f"{type(environment).__name__} has no table P of its transitions")
+    return {"P": environment.P, "start": getattr(environment, "initial_state_distrib", None)}
+
+
+def _quantecon(model: Any, given: Keys) -> Keys:
+    keys = {"R": model.R, "Q": model.Q, "s_indices": model.s_indices, "a_indices": model.a_indices}
+    is_discounted = given.get("criterion") not in ("average", "reach", "total")
+    if is_discounted and all(given.get(key) is None for key in _DISCOUNTS):
+        keys["beta"] = model.beta
+    return keys
+
+
+# ---- SciPy
+
+
+def _is_sparse(value: Any) -> bool:
+    return hasattr(value, "tocsr")
+
+
+def _is_by_action(value: Any) -> bool:
+    """Whether it is a sparse matrix for each action, as pymdptoolbox has them."""
+    is_list = isinstance(value, list | tuple) or getattr(value, "dtype", None) == np.dtype(object)
+    return is_list and len(value) > 0 and _is_sparse(value[0])
+
+
+def _take_sparse(keys: Keys, key: str) -> None:
+    """Turns sparse probabilities into the pairs form."""
+    by_action = _is_by_action(keys[key])
+    if not (by_action or _is_sparse(keys[key])):
+        return
+    matrix = _stacked(keys.pop(key)) if by_action else keys.pop(key).tocsr()
+    n_pairs, n_states = matrix.shape
+    keys.update(indptr=matrix.indptr, indices=matrix.indices, data=matrix.data, n_states=n_states)
+    if keys.get("s_indices") is not None:
+        return
+    if n_pairs % n_states:
+        raise ValueError(f"{key} has {n_pairs} rows for {n_states} states, so give s_indices")
+    pairs, n_actions = np.arange(n_pairs, dtype=np.int32), n_pairs // n_states
+    states, actions = np.divmod(pairs, n_states)[::-1] if by_action else np.divmod(pairs, n_actions)
+    keys.update(s_indices=states, a_indices=actions)
+    for name in _REWARDS:
+        if name in keys:
+            keys[name] = _by_pair(name, keys[name], matrix, states, actions)
+
+
+def _stacked(matrices: Any) -> Any:
+    import scipy.sparse
+
+    return scipy.sparse.vstack(list(map(scipy.sparse.csr_matrix, matrices)), format="csr")
+
+
+def _by_pair(name: str, rewards: Any, matrix: Any, states: Any, actions: Any) -> Any:
+    n_pairs, n_states = matrix.shape
+    if _is_by_action(rewards) or np.ndim(rewards) == 3:
+        rewards = _stacked(rewards)
+    if np.shape(rewards) == matrix.shape:  # by outcome, of which the pairs form holds the mean
+        return np.asarray(matrix.multiply(rewards).sum(1) / matrix.sum(1)).ravel()
+    rewards = np.asarray(_dense(rewards))
+    if rewards.shape == (n_states, n_pairs // n_states):
+        return rewards[states, actions]
+    if rewards.shape not in ((n_states,), (n_pairs,)):
+        raise ValueError(f"{name} has the shape {rewards.shape}, but there are {n_states} states")
+    return rewards[states] if len(rewards) == n_states else rewards
+
+
+def _dense(value: Any) -> Any:
+    """One array, where the value is a sparse matrix or a list of like arrays."""
+    if _is_sparse(value):
+        return value.toarray()
+    if isinstance(value, list | tuple) and value and isinstance(value[0], np.ndarray):
+        return np.array(value) if len(set(map(np.shape, value))) == 1 else value
+    return np.asarray(value) if isinstance(value, np.matrix) else value
+
+
+# ---- pandas
+
+
+def _is_frame(value: Any) -> bool:
+    return hasattr(value, "iloc") and value.ndim == 2
+
+
+def _with_named_index(frame: Any) -> Any:
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(named) if named else frame
+
+
+def _column(series: Any) -> NDArray[Any]:
+    """Numbers stay as they are. All else is text, where a missing cell is blank."""
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "biuf":
+        return np.asarray(series)
+    codes, labels = series.factorize()
+    return np.array([*map(_cell_text, labels), ""]).take(np.asarray(codes, np.intp))
+
+
+def _cell_text(label: Any) -> str:
+    try:
+        return label_text(label)
+    except TypeError:  # such as a date
+        return str(label)
+
+
+class _Collector:
+    """A file that keeps what is written to it, without copying."""
+
+    def __init__(self) -> None:
+        self.contents: list[Content] = []
+
+    def write(self, data: bytes) -> int:
+        self.contents.append(data)
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+def _rows(frame: Any) -> File:
+    """An npz file with an array for each column."""
+    import zipfile
+
+    file = _Collector()
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, series in _with_named_index(frame).items():
+            column = np.ascontiguousarray(_column(series))
+            header, _ = npy(column)
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                member.write(header)  # type: ignore[arg-type]
+                member.write(column.view(np.uint8).data)
+    return File("", file.contents, "transitions")

@@ -1,0 +1,228 @@
+"""An answer by state: as a grid of the variables, as a DataFrame, and as a notebook shows it."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from .answer import Answer
+
+Columns = dict[str, Any]
+
+# A member's length cannot show that it is by state, since any list may happen to be as long.
+_BY_STATE = "gain", "regret", "optimal_values", "optimal_gain", "occupancy", "stationary"
+_BY_ACTION = {"q_values": "q", "policy_probabilities": "probability"}
+_BY_STAGE = {"values_by_stage": "value", "distribution_by_stage": "probability"}
+SHOWN_ROWS = 10
+
+
+def _variables(answer: Answer, kind: str) -> dict[str, NDArray[Any]]:
+    found = dict(answer.get(f"{kind}_variables", {}))
+    if list(found) != ["name", "values"] or found["values"].ndim < 2:
+        return found
+    # A batch lists them as JSON does, padded to the longest.
+    rows = (row[row == row if row.dtype.kind != "U" else row != ""] for row in found["values"])
+    return dict(zip(found["name"].tolist(), rows, strict=True))
+
+
+def _typed(labels: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
+    """A variable's labels in its own type, which they lose beside other variables."""
+    if labels.dtype.kind == "U" and like.dtype.kind != "U":
+        labels = np.where(labels == "", "nan", labels).astype(float)
+    is_whole = labels.dtype.kind == "f" and like.dtype.kind == "i" and not np.isnan(labels).any()
+    return labels.astype(like.dtype) if is_whole else labels
+
+
+def _label_columns(labels: NDArray[Any], variables: Columns, name: str) -> Columns:
+    if not variables:
+        return {name: labels}
+    parts = labels.reshape(len(labels), len(variables)).T
+    return {key: _typed(part, variables[key]) for key, part in zip(variables, parts, strict=True)}
+
+
+def _state_columns(answer: Answer, rows: slice) -> Columns:
+    variables = _variables(answer, "state")
+    if "states" in answer:
+        return _label_columns(answer.states[rows], variables, "state")
+    states = np.arange(*rows.indices(len(answer.values)))
+    if not variables:
+        return {"state": states}
+    sizes = tuple(map(len, variables.values()))
+    places = np.unravel_index(states % np.prod(sizes), sizes)  # a batch may pad the values
+    return {key: variables[key][place] for key, place in zip(variables, places, strict=True)}
+
+
+def _action_columns(answer: Answer, policy: NDArray[Any]) -> Columns:
+    return _label_columns(policy, _variables(answer, "action"), "action")
+
+
+def _action_names(answer: Answer, count: int) -> list[str]:
+    labels = answer.get("actions", np.arange(count)).reshape(count, -1)
+    variables = _variables(answer, "action")
+    if "actions" not in answer and variables:
+        labels = np.stack(np.meshgrid(*variables.values(), indexing="ij"), -1).reshape(count, -1)
+    return [",".join(map(str, label)) for label in labels]
+
+
+def _joined(first: Columns, second: Columns, prefix: str) -> Columns:
+    """Both, with a prefix on those names of the first that the second has too."""
+    return {prefix + key if key in second else key: first[key] for key in first} | second
+
+
+def _with_labels(states: Columns, actions: Columns, others: Columns) -> Columns:
+    values = {key: others.pop(key) for key in ["value"] if key in others}
+    return _joined(states, values | _joined(actions, values | others, "action."), "state.")
+
+
+def _columns(answer: Answer, rows: slice = slice(None)) -> Columns:
+    others = {"value": answer.values[rows]}
+    others |= {key: answer[key][rows] for key in _BY_STATE if key in answer}
+    for key, measure in dict(answer.get("measures", {})).items():
+        others[f"measures.{key}" if key in others else key] = measure[rows]
+    for key, stem in _BY_ACTION.items():
+        if key in answer and answer[key].ndim == 2:
+            names = _action_names(answer, answer[key].shape[1])
+            others |= {f"{stem}_{name}": answer[key][rows, i] for i, name in enumerate(names)}
+    actions = _action_columns(answer, answer.policy[rows]) if "policy" in answer else {}
+    return _with_labels(_state_columns(answer, rows), actions, others)
+
+
+def _columns_by_stage(answer: Answer) -> Columns:
+    """A stopped run has only the last stages."""
+    if "horizon" not in answer:
+        raise ValueError("the answer has no stages")
+    found = {name: answer[key] for key, name in _BY_STAGE.items() if key in answer}
+    policy = answer.get("policy_by_stage")
+    count = len(policy) if policy is not None else min(map(len, found.values()), default=1) - 1
+    stages = np.arange(answer.horizon - count, answer.horizon).repeat(len(answer.values))
+    states = {
+        key: np.tile(part, count) for key, part in _state_columns(answer, slice(None)).items()
+    }
+    actions = {} if policy is None else _action_columns(answer, np.concatenate(policy))
+    others = {name: member[:count].ravel() for name, member in found.items()}
+    return {"stage": stages} | _with_labels(states, actions, others)
+
+
+def _has_states(answer: Answer) -> bool:
+    return "values" in answer and np.ndim(answer.values) == 1 and len(answer.values) > 0
+
+
+def _single_members(answer: Answer, rank: int) -> Columns:
+    """Those that are one number or name: of the answer, or with rank 1 of each of its items."""
+    members = dict(answer).items()
+    return {key: member for key, member in members if np.ndim(member) == rank}
+
+
+def _item_columns(items: Answer) -> Columns:
+    columns = _single_members(items, 1)
+    given = {key: columns.pop(key) for key in list(columns) if key.startswith("scenario.")}
+    short = {key.removeprefix("scenario.").removeprefix("parameters."): key for key in given}
+    taken = columns.keys() | {"state", "value", "action", "stage", "scenario"}
+    return {
+        key.removeprefix("scenario.") if name in taken else name: given[key]
+        for name, key in short.items()
+    } | columns
+
+
+def to_frame(pandas: Any, answer: Answer, by_stage: bool) -> Any:
+    if "results" in answer:
+        answer = answer.results
+    if answer._count() is None:
+        if not _has_states(answer):
+            return pandas.DataFrame([_single_members(answer, 0)])
+        return pandas.DataFrame(_columns_by_stage(answer) if by_stage else _columns(answer))
+    items = _item_columns(answer)
+    if not _has_states(answer[0]):
+        return pandas.DataFrame(items)
+    # What tells the items apart: a scenario's own settings, or a sweep's gamma.
+    settings = dict(answer.get("scenario", {}))
+    telling = list(items)[: len(settings)] if settings else items.keys() & {"gamma"}
+    frames = []
+    for number, item in enumerate(answer):
+        frame = pandas.DataFrame(_columns_by_stage(item) if by_stage else _columns(item))
+        if "value" in frame:  # the others pad a result that has fewer states, or failed
+            frame = frame[frame["value"].notna()]
+        lead = {"scenario": number} if settings else {}
+        lead |= {key: items[key][number] for key in telling}
+        frames.append(pandas.DataFrame(_joined(lead, dict(frame), "scenario."), frame.index))
+    return pandas.concat(frames, ignore_index=True)
+
+
+def reshape(answer: Answer, member: str) -> NDArray[Any]:
+    if member not in answer and "results" in answer:
+        answer = answer.results
+    if answer._count() is not None:
+        return np.stack([reshape(item, member) for item in answer])
+    variables, array = _variables(answer, "state"), answer[member]
+    if not variables:
+        raise ValueError("the model has no state variables")
+    axis, sizes = int(member.endswith("_by_stage")), tuple(map(len, variables.values()))
+    shape = *array.shape[:axis], *sizes, *array.shape[axis + 1 :]
+    if "states" not in answer:
+        return np.reshape(array, shape)
+    places = []
+    for key, labels in _state_columns(answer, slice(None)).items():
+        order = np.argsort(variables[key])
+        places.append(order[np.searchsorted(variables[key], labels, sorter=order)])
+    grid = np.full(shape, "", array.dtype) if array.dtype.kind == "U" else np.full(shape, np.nan)
+    grid[(slice(None),) * axis + tuple(places)] = array
+    return grid
+
+
+# ---- Showing
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"array of shape {value.shape}"
+    return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
+
+
+def _outline(answer: Answer) -> tuple[dict[str, str], list[list[str]]]:
+    """Each member in a few words, and the first rows of the table by state."""
+    members = {}
+    for key in answer._heads() if not answer._prefix else answer.keys():
+        member = answer[key]
+        if not isinstance(member, type(answer)):
+            members[key] = _show(member)
+        elif count := (not key.endswith("_variables") and key != "measures") and member._count():
+            members[key] = f"{count} items"
+        else:
+            within = dict(member).items()
+            members[key] = ", ".join(k if np.ndim(v) else f"{k} {_show(v)}" for k, v in within)
+    if not _has_states(answer):
+        return members, []
+    columns = _columns(answer, slice(SHOWN_ROWS))
+    rows = [list(columns), *(list(map(_show, row)) for row in zip(*columns.values(), strict=True))]
+    if len(answer.values) > SHOWN_ROWS:
+        rows.append(["..."] * len(columns))
+    return members, rows
+
+
+def as_text(answer: Answer) -> str:
+    members, rows = _outline(answer)
+    width = max(map(len, members), default=0)
+    lines = [f"{key:>{width}}: {text}" for key, text in members.items()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    return "\n".join([*lines, "", *table] if table else lines)
+
+
+def as_html(answer: Answer) -> str:
+    members, rows = _outline(answer)
+
+    def row(tag: str, cells: list[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    leading = [key for key in ("status", "start_value", "error_bound", "mean") if key in members]
+    summary = ", ".join(f"{key} {members[key]}" for key in leading) or "members"
+    listed = "".join(row("td", [key, text]) for key, text in members.items())
+    table = "".join(row("td" if i else "th", cells) for i, cells in enumerate(rows))
+    return (
+        f"<details{'' if rows else ' open'}><summary>{escape(summary)}</summary>"
+        f"<table>{listed}</table></details><table>{table}</table>"
+    )
