@@ -596,12 +596,13 @@ paths:
                 type: array
                 items:
                   type: object
-                  required: [name, title, description, url]
+                  required: [name, title, description, url, file_url]
                   properties:
                     name: {type: string}
                     title: {type: string}
                     description: {type: string}
-                    url: {type: string}
+                    url: {type: string, description: Of the example as a JSON request.}
+                    file_url: {type: string, description: "Of its file, which is JSON or formulas."}
         "403": *403
         "503": *503
 
@@ -615,10 +616,12 @@ paths:
         - {name: name, in: path, required: true, schema: {type: string}, example: frozenlake}
       responses:
         "200":
-          description: The request.
+          description: The request, or for a name that ends in `.mdpd` its formulas alone.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/SolveRequest"}
+            text/x-mdpd:
+              schema: {type: string}
         "403": *403
         "404": *404
 
@@ -795,6 +798,7 @@ components:
               type: integer
               minimum: 1
             trajectories: {type: integer, minimum: 0, maximum: 1000, default: 3, description: Episodes to write down.}
+            level: {type: number, description: "A return, for `share_below` and `share_above`."}
             policy: {$ref: "#/components/schemas/GivenPolicy"}
             policy_by_stage: *given-stages
             policy_formula: *given-formula
@@ -1153,7 +1157,7 @@ components:
             - $ref: "#/components/schemas/GivenLabel"
             - $ref: "#/components/schemas/Distribution"
         at:
-          description: Members that have an entry for each state hold these alone, in this order.
+          description: Members that have an entry for each state hold these alone, in this order. An object that leaves some variables out stands for all of their values.
           $ref: "#/components/schemas/GivenStates"
         seed: {type: integer, minimum: 0, description: For `q_learning` and simulation.}
 
@@ -1496,6 +1500,8 @@ components:
           description: "By share: 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95 and 0.99."
           type: object
           additionalProperties: *return
+        share_below: {type: [number, "null"], description: "With a `level`: the share of episodes whose return is less."}
+        share_above: {type: [number, "null"], description: The same for those whose return is more.}
         histogram:
           description: Of the finite returns.
           type: object

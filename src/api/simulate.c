@@ -7,6 +7,7 @@
 #include "formats/values.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -89,6 +90,16 @@ static void write_histogram(writer *out, const mdpd_simulation *simulation) {
     write_close(out, '}');
 }
 
+static void write_shares(writer *out, const mdpd_simulation *simulation, double level) {
+    double below = 0, above = 0;
+    for (uint32_t i = 0; i < simulation->episodes; i++) {
+        below += simulation->returns[i] < level;
+        above += simulation->returns[i] > level;
+    }
+    write_number(write_key(out, "share_below"), below / simulation->episodes);
+    write_number(write_key(out, "share_above"), above / simulation->episodes);
+}
+
 static void write_trajectory(writer *out, const mdpd_model *model, const mdpd_trajectory *one,
                              double earned) {
     write_open(out, '{');
@@ -152,7 +163,8 @@ static bool find_start_value(const api_call *call, const mdpd_policy *policy, co
     return true;
 }
 
-static bool run_episodes(api_call *call, const mdpd_episodes *episodes, mdpd_error *error) {
+static bool run_episodes(api_call *call, const mdpd_episodes *episodes, double level,
+                         mdpd_error *error) {
     double began = clock_seconds(), start_value;
     allowance left = allowance_of(&call->options);
     mdpd_simulation *simulation = mdpd_simulate(call->model, &call->options, episodes, error);
@@ -161,6 +173,8 @@ static bool run_episodes(api_call *call, const mdpd_episodes *episodes, mdpd_err
     if (ok) {
         call->solve_seconds = clock_seconds() - began;
         write_simulation(call, simulation);
+        if (!isnan(level))
+            write_shares(&call->answer.outline, simulation, level);
         if (call->start->is_given)
             answer_add_scalar(&call->answer, MEMBER_START_VALUE, start_value);
         ok = call_finish(call, simulation->status, error);
@@ -171,14 +185,16 @@ static bool run_episodes(api_call *call, const mdpd_episodes *episodes, mdpd_err
 
 static bool simulate(api_call *call, mdpd_error *error) {
     mdpd_policy policy;
-    double *on_map = NULL;
+    double *on_map = NULL, level = NAN;
     mdpd_episodes episodes = {.count = DEFAULT_EPISODES, .trajectories = DEFAULT_TRAJECTORIES};
     bool ok = read_policy(call, &policy, error) && choose_start(call, &episodes, &on_map, error) &&
+              read_number(member(call->members, "level"), PATH("level"), -DBL_MAX, DBL_MAX, &level,
+                          error) &&
               read_size(call, "episodes", 1, LIMIT_EPISODES, &episodes.count, error) &&
               read_size(call, "steps", 1, LIMIT_HORIZON, &episodes.steps, error) &&
               read_size(call, "trajectories", 0, LIMIT_TRAJECTORIES, &episodes.trajectories, error);
     episodes.policy = policy.actions ? &policy : NULL;
-    ok = ok && (call->only_checks || run_episodes(call, &episodes, error));
+    ok = ok && (call->only_checks || run_episodes(call, &episodes, level, error));
     mem_free(on_map);
     policy_free(&policy);
     return ok;
@@ -187,6 +203,6 @@ static bool simulate(api_call *call, mdpd_error *error) {
 const api_operation simulate_operation = {
     .name = "simulate",
     .keys = (const char *const[]){"policy", "policy_by_stage", "policy_formula", "episodes",
-                                  "steps", "trajectories", NULL},
+                                  "steps", "trajectories", "level", NULL},
     .needs_outcomes = true,
     .run = simulate};

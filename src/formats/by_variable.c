@@ -93,12 +93,18 @@ static bool read_named(assignment *work, span name, const json_t *value, const p
     return true;
 }
 
-static bool read_object(assignment *work, const json_t *object, const path *place) {
+static bool read_entries(assignment *work, const json_t *object, const path *place) {
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value)
         if (!read_named(work, span_of(key), value, PATH_KEY(place, span_of(key))))
             return false;
+    return true;
+}
+
+static bool read_object(assignment *work, const json_t *object, const path *place) {
+    if (!read_entries(work, object, place))
+        return false;
     for (uint32_t i = 0; i < variables_count(work->by); i++)
         if (work->positions[i] == LABEL_MISSING)
             return fail_in(work->error, place, "%s gives no value to the %s variable %s",
@@ -151,6 +157,40 @@ bool read_by_variable(label_space space, const json_t *value, const path *place,
         ok = fail_in(error, place, "%s is not among the %ss that the model allows and reaches",
                      variables_positions_text(by, positions).text, space.noun);
     mem_free(positions == few ? NULL : positions);
+    return ok;
+}
+
+static bool agrees(const assignment *work, uint32_t member) {
+    for (uint32_t i = 0; i < variables_count(work->by); i++)
+        if (work->positions[i] != LABEL_MISSING &&
+            work->positions[i] != variables_position(work->by, member, variables_at(work->by, i)))
+            return false;
+    return true;
+}
+
+static bool collect_slice(const assignment *work, const path *place, buffer *members) {
+    for (uint32_t i = 0, count = variables_members(work->by); i < count; i++)
+        if (agrees(work, i) && !buffer_append(members, &i, sizeof i))
+            return fail_memory(work->error);
+    return members->length ||
+           fail_in(work->error, place, "no %s that the model allows and reaches has these values",
+                   work->noun);
+}
+
+bool read_slice(label_space space, const json_t *value, const path *place, uint32_t **indices,
+                uint32_t *count, mdpd_error *error) {
+    const variables *by = labels_variables(space.set);
+    if (!by || !json_is_object(value))
+        return read_labels(space, value, place, indices, count, error);
+    assignment work = {by, space.noun, mem_new(uint32_t, variables_count(by)), error};
+    if (!work.positions)
+        return fail_memory(error);
+    memset(work.positions, 0xff, variables_count(by) * sizeof(uint32_t)); /* LABEL_MISSING */
+    buffer members = {0};
+    bool ok = read_entries(&work, value, place) && collect_slice(&work, place, &members);
+    mem_free(work.positions);
+    *indices = (uint32_t *)members.data;
+    *count = members.length / sizeof **indices;
     return ok;
 }
 

@@ -12,6 +12,11 @@ bool read_by_variable(label_space space, const json_t *value, const path *place,
 bool read_variable_positions(const variables *by, const char *noun, const json_t *value,
                              const path *place, uint32_t *positions, mdpd_error *error);
 
+/* As read_labels, but an object may leave variables out, and then stands for every member that has
+ * the values which it gives. */
+bool read_slice(label_space space, const json_t *value, const path *place, uint32_t **indices,
+                uint32_t *count, mdpd_error *error);
+
 /* Whether any key of the object names a variable, or an array of them. */
 bool is_keyed_by_variable(const variables *by, const json_t *object);
 

@@ -1,6 +1,7 @@
 #include "formats/options.h"
 
 #include "base/memory.h"
+#include "formats/by_variable.h"
 #include "formats/json/body.h"
 #include "formats/label_input.h"
 #include "formats/values.h"
@@ -141,7 +142,7 @@ static bool read_by_state(const json_t *members, const mdpd_model *model, solve_
               read_track(OPTION("track"), model, options, error) &&
               read_start(states_of(model), member(members, "start"), &options->start, error) &&
               (!member(members, "at") ||
-               read_labels(states_of(model), OPTION("at"), &options->at, &options->n_at, error)) &&
+               read_slice(states_of(model), OPTION("at"), &options->at, &options->n_at, error)) &&
               read_values(OPTION("final_values"), model, &options->final_values, error) &&
               (options_warm_start_id(members) ||
                read_values(OPTION("initial_values"), model, &options->initial_values, error));

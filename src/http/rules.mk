@@ -2,7 +2,7 @@
 
 BUILD_PACKAGES += libfyaml-utils
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
-EMBEDDED := openapi.yaml build/openapi.json $(CHART_JS) $(sort $(wildcard docs/examples/*.json \
+EMBEDDED := openapi.yaml build/openapi.json $(CHART_JS) $(sort $(wildcard docs/examples/*.json docs/examples/*.mdpd \
 	$(foreach type,html js css svg,src/web/*.$(type))))
 
 COMMA := ,

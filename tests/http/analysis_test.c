@@ -93,6 +93,15 @@ Test(analysis, a_grid_starts_on_its_s) {
     service_stop(mdpd);
 }
 
+Test(analysis, returns_are_compared_with_a_level) {
+    service *mdpd = start_service();
+    json_t *answer = answer_to(mdpd, "/simulate?horizon=1&level=1",
+                               "state s in 0..0\nx ~ categorical([0.2, 0.3, 0.5])\nreward = x");
+    cr_assert_float_eq(json_number_value(json_object_get(answer, "share_below")), 0.2, 0.02);
+    cr_assert_float_eq(json_number_value(json_object_get(answer, "share_above")), 0.5, 0.02);
+    service_stop(mdpd);
+}
+
 static json_t *run_as_job(const service *mdpd, const char *body) {
     response accepted = send_request(mdpd, "/jobs", .body = body);
     assert_status(accepted, 202);

@@ -169,6 +169,22 @@ Test(at, picks_states_from_a_job) {
     service_stop(mdpd);
 }
 
+Test(at, takes_a_slice_by_some_variables) {
+    service *mdpd = start_service();
+    const char *model = "option gamma = 0\nstate x in 0..2\nstate y in 0..2\nrequire x != y\n"
+                        "reward = 10 * x + y";
+    const char *result = run_job(mdpd, "", model);
+    response slices[] = {send_request(mdpd, "/solve?at.y=1", .body = model),
+                         send_request(mdpd, scratch_format("%s?at.y=1", result))};
+    for (size_t i = 0; i < 2; i++) {
+        assert_contains(slices[i].body, "\"values\":[1,21]");
+        assert_contains(slices[i].body, "\"states\":[[0,1],[2,1]]");
+    }
+    assert_problem(send_request(mdpd, "/solve?at.x=1&at.y=1", .body = model), 422, "no state");
+    assert_problem(send_request(mdpd, "/solve?at.z=1", .body = model), 422, "no state variable");
+    service_stop(mdpd);
+}
+
 Test(at, brings_a_large_answer_under_the_limit) {
     service *mdpd = start_service(.args = LIST("--max-answer", "16KiB"));
     assert_problem(send_request(mdpd, "/solve", .body = open_grid_request(100)), 413, "answer");

@@ -45,8 +45,17 @@ Test(protocol, serves_its_description_and_examples) {
     cr_assert_geq(json_array_size(examples), 2);
     for (size_t i = 0; i < json_array_size(examples); i++) {
         response example = send_request(mdpd, string_at(json_array_get(examples, i), "url"));
-        assert_status(send_request(mdpd, "/solve", .body = example.body), 200);
+        /* tests/formulas solves those, and some take seconds. */
+        bool is_formulas = json_object_get(example.json, "formulas");
+        assert_status(
+            send_request(mdpd, is_formulas ? "/validate" : "/solve", .body = example.body), 200);
+        assert_status(send_request(mdpd, string_at(json_array_get(examples, i), "file_url")), 200);
     }
+    cr_assert_str_eq(send_request(mdpd, "/examples/pig.mdpd").body,
+                     scratch_read("docs/examples/pig.mdpd", NULL));
+    cr_assert_str_eq(string_at(send_request(mdpd, "/examples/car-rental-formulas").json, "title"),
+                     "Car rental");
+    cr_assert(json_object_get(send_request(mdpd, "/examples/inventory").json, "transitions"));
     assert_problem(send_request(mdpd, "/examples/none"), 404, "GET /examples");
     assert_status(send_request(mdpd, "/web/../openapi.yaml"), 404);
     service_stop(mdpd);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "formats/answer/stored_labels.h"
+#include "formats/by_variable.h"
 
 #include <sys/param.h>
 
@@ -275,7 +276,7 @@ static bool choose_states(stored_answer *stored, const json_t *at, mdpd_error *e
     answer_parts *whole = &stored->whole;
     if (!at || !(whole->states.set || whole->states.count))
         return true;
-    bool ok = read_labels(whole->states, at, PATH("at"), &stored->chosen, &whole->n_at, error);
+    bool ok = read_slice(whole->states, at, PATH("at"), &stored->chosen, &whole->n_at, error);
     whole->at = stored->chosen;
     if (!answer_has(whole, MEMBER_STATES))
         answer_add(whole, (member_data){.id = MEMBER_STATES});

@@ -2,6 +2,8 @@
 #include "base/error.h"
 #include "http/endpoints/endpoints.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 /* For each of EMBEDDED_FILES, which rules.mk lists: its path, NUL, its length and its bytes. */
@@ -42,7 +44,7 @@ static const char *content_type_of(const char *name) {
     static const char *const types[][2] = {
         {".html", "text/html; charset=utf-8"}, {".js", "text/javascript; charset=utf-8"},
         {".css", "text/css; charset=utf-8"},   {".svg", "image/svg+xml"},
-        {".yaml", "application/yaml"},
+        {".yaml", "application/yaml"},         {".mdpd", "text/x-mdpd; charset=utf-8"},
     };
     for (size_t i = 0; i < sizeof types / sizeof *types; i++)
         if (strcmp(strrchr(name, '.'), types[i][0]) == 0)
@@ -71,19 +73,53 @@ bool handle_description(exchange *call) {
     return serve(call, call->path + 1, false);
 }
 
+/* Formulas are listed as NAME-formulas, since some share their name with a JSON example. */
+#define FORMULAS_SUFFIX "-formulas"
+
+typedef struct example_name {
+    char text[128];
+} example_name;
+
+static bool is_formulas(const file *entry) {
+    return strcmp(strrchr(entry->name, '.'), ".mdpd") == 0;
+}
+
+static example_name name_of(const file *entry) {
+    example_name name;
+    snprintf(name.text, sizeof name.text, "%.*s%s", (int)strcspn(entry->name, "."), entry->name,
+             is_formulas(entry) ? FORMULAS_SUFFIX : "");
+    return name;
+}
+
+/* Formulas take their title from the file's name, and their description from the first line. */
+static json_t *request_of(const file *entry) {
+    if (!is_formulas(entry))
+        return json_loadb(entry->data, entry->length, 0, NULL);
+    example_name title = name_of(entry);
+    title.text[strlen(title.text) - strlen(FORMULAS_SUFFIX)] = '\0';
+    title.text[0] = (char)toupper((unsigned char)title.text[0]);
+    for (char *dash; (dash = strchr(title.text, '-'));)
+        *dash = ' ';
+    const char *comment = entry->data + strspn(entry->data, "# ");
+    return json_pack("{ss ss% ss%}", "title", title.text, "description", comment,
+                     strcspn(comment, "\n"), "formulas", entry->data, (size_t)entry->length);
+}
+
 bool handle_example(exchange *call) {
-    char name[sizeof call->argument + sizeof ".json"];
-    snprintf(name, sizeof name, "%s%s", call->argument, strchr(call->argument, '.') ? "" : ".json");
-    return serve(call, name, true);
+    for (file entry = {0}; next_file(&entry);)
+        if (is_example(&entry) && strcmp(name_of(&entry).text, call->argument) == 0)
+            return is_formulas(&entry) ? reply_json(call, request_of(&entry))
+                                       : serve(call, entry.name, true);
+    return serve(call, call->argument, true);
 }
 
 static json_t *describe_example(const file *entry) {
-    size_t stem = strlen(entry->name) - strlen(".json");
-    json_t *request = json_loadb(entry->data, entry->length, 0, NULL);
-    json_t *description =
-        json_pack("{ss% sO sO ss+%}", "name", entry->name, stem, "title",
-                  json_object_get(request, "title"), "description",
-                  json_object_get(request, "description"), "url", "/examples/", entry->name, stem);
+    example_name name = name_of(entry);
+    json_t *request = request_of(entry);
+    json_t *description = json_pack("{ss sO sO ss+ ss+}", "name", name.text, "title",
+                                    json_object_get(request, "title"), "description",
+                                    json_object_get(request, "description"), "url", "/examples/",
+                                    name.text, "file_url", "/examples/", entry->name);
     json_decref(request);
     return description;
 }
