@@ -238,6 +238,13 @@
 /* States named in one switch. The policies in the results have the rest. */
 #define LIMIT_LISTED_CHANGES 100u
 
+/* Limits on measures in one request. The solves that they take grow about as their square. */
+#define LIMIT_CONSTRAINTS 64u
+
+/* Corners of a frontier: enough for a smooth plot; and, at the limit, some minutes of solves. */
+#define DEFAULT_CORNERS 200u
+#define LIMIT_CORNERS 100000u
+
 /* Iterations of Q-learning: by default as many as fit this many transitions, about a second. */
 #define DEFAULT_LEARNING_WORK 2e8
 #define DEFAULT_LEAST_LEARNING 100u
