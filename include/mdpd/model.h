@@ -38,6 +38,22 @@ void mdpd_builder_terminal(mdpd_builder *builder, uint32_t state, double worth);
  */
 mdpd_model *mdpd_builder_finish(mdpd_builder *builder, mdpd_error *error);
 
+/* A whole model as arrays: its pairs, in any order, and the matrix of their probabilities by next
+ * state, in compressed sparse rows. */
+typedef struct mdpd_pairs {
+    uint32_t n_states, n_pairs;
+    const uint32_t *state, *action; /* n_pairs */
+    const double *reward;           /* n_pairs; -INFINITY makes a pair unavailable */
+    const uint32_t *first;          /* n_pairs + 1: where each row starts, from 0, and the end */
+    const uint32_t *next;           /* first[n_pairs] */
+    const double *probability;      /* first[n_pairs] */
+    const bool *terminal;           /* n_states, or NULL for none */
+    const double *worth;            /* n_states, read where terminal; or NULL for zeros */
+} mdpd_pairs;
+
+/* Copies the arrays and checks them as the builder would, or returns NULL. No pair may repeat. */
+mdpd_model *mdpd_model_from_pairs(const mdpd_pairs *pairs, mdpd_error *error);
+
 /* The model in which a run ends on entering a state of `goal`, or else of `avoid`, which may be
  * NULL. Both have an entry a state. An outcome that is `done` in a goal enters it. Those states
  * have no pairs in the result, which borrows from `model` and must be freed before it.
