@@ -1,13 +1,14 @@
 /* What comes before and after each operation's own work. */
 #include "api/input.h"
 #include "base/clock.h"
+#include "formats/measures.h"
 
 #include <stdio.h>
 
 api_call call_open(const api_operation *operation, const api_input *input) {
     const api_request *request = input->request;
     const loaded_model *loaded = input_model(input);
-    api_call call = {.model = input->with_goal ? input->with_goal : loaded->model,
+    api_call call = {.model = input_posed_model(input),
                      .loaded = loaded,
                      .members = input->body.members,
                      .options = input->options.solver,
@@ -72,6 +73,29 @@ static void write_suspects(writer *out, const loaded_model *loaded, api_reply *r
     write_close(out, ']');
 }
 
+static bool is_ignored(const api_call *call, label name) {
+    span text = {name.name, name.length};
+    uint32_t measure = model_find_measure(call->model, name.name, name.length);
+    return measure == LABEL_MISSING ||
+           (!request_reports_measure(call->members, call->model, measure) &&
+            !request_names_measure(call->members, text));
+}
+
+static void write_ignored_columns(writer *out, const api_call *call) {
+    const labels *names = call->loaded->ignored_columns;
+    bool any = false;
+    for (uint32_t i = 0; i < labels_count(names); i++) {
+        if (!is_ignored(call, labels_at(names, i)))
+            continue;
+        if (!any)
+            write_open(write_key(out, "ignored_columns"), '[');
+        any = true;
+        write_label_at(out, names, i);
+    }
+    if (any)
+        write_close(out, ']');
+}
+
 bool fail_shutting_down(mdpd_error *error) {
     return fail(error, MDPD_ABANDONED,
                 "the server is shutting down, and stopped before it had the answer: try again");
@@ -89,7 +113,7 @@ bool call_finish(api_call *call, mdpd_status status, mdpd_error *error) {
         write_bool(write_key(out, "stop_requested"), call->reply->is_stop_requested);
     answer_add_labels(&call->answer);
     if (loaded->ignored_columns)
-        write_labels(write_key(out, "ignored_columns"), loaded->ignored_columns);
+        write_ignored_columns(out, call);
     if (loaded->suspects.count)
         write_suspects(write_key(out, "suspect_states"), loaded, call->reply);
     write_timing(out, request->queue_seconds, call->read_seconds, call->solve_seconds);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "formats/body.h"
 #include "formats/goal.h"
+#include "formats/measures.h"
 #include "formats/values.h"
 
 #include <math.h>
@@ -114,6 +115,8 @@ static bool build_model(api_input *input, const api_operation *operation, input_
     model_need need = {.keep_outcomes = purpose == INPUT_TO_STORE || purpose == INPUT_TO_VARY ||
                                         (purpose == INPUT_TO_RUN && operation->needs_outcomes),
                        .awaits_rewards = purpose == INPUT_TO_VARY,
+                       .awaits_weights = purpose == INPUT_TO_STORE || purpose == INPUT_TO_VARY,
+                       .is_about_measures = operation->is_about_measures,
                        .needs_gamma = purpose != INPUT_TO_VARY && !operation->gamma_is_optional,
                        .memo = memo ? *memo : (expansion_memo){0},
                        .most_built = INFINITY,
@@ -154,9 +157,27 @@ bool input_make_model(api_input *input, const api_operation *operation, input_pu
 
 bool input_read(api_input *input, const api_operation *operation, buffer *bytes,
                 input_purpose purpose) {
+    input->is_only_kept = purpose == INPUT_TO_STORE;
     return input_read_body(input, bytes) && check_operation(&input->body, operation) &&
            input_acquire_model(input) && input_make_model(input, operation, purpose, NULL) &&
            input_read_options(input, operation);
+}
+
+/* Formulas have their weights built in. A model that is only kept needs none yet. */
+static bool apply_weights(api_input *input, const api_operation *operation) {
+    const loaded_model *loaded = input_model(input);
+    const json_t *members = input->body.members;
+    mdpd_error *error = input->body.job.error;
+    if (member(members, "weights")) {
+        double weights[LIMIT_MEASURES + 1] = {0};
+        return (read_weights(members, loaded->model, weights, error) &&
+                (input->weighted = model_with_objective(loaded->model, weights, error)));
+    }
+    if (!loaded->without_weights || input->is_only_kept || operation->is_about_measures ||
+        asks_to_reach(members))
+        return true;
+    *error = *loaded->without_weights;
+    return false;
 }
 
 bool input_read_options(api_input *input, const api_operation *operation) {
@@ -168,7 +189,8 @@ bool input_read_options(api_input *input, const api_operation *operation) {
     if (!input->options.solver.final_values)
         input->options.solver.final_values = loaded->extras.final_values;
     bool has_work = !operation->most_built && loaded->model->first_pair;
-    return read_goal(body->members, loaded->model, has_work ? &input->with_goal : NULL,
+    return apply_weights(input, operation) &&
+           read_goal(body->members, input_posed_model(input), has_work ? &input->with_goal : NULL,
                      body->job.error);
 }
 
@@ -197,6 +219,7 @@ void input_close(api_input *input, bool failed) {
         key_respell_pointer(input->body.keys_given, input->body.job.error);
     }
     mdpd_model_free(input->with_goal);
+    mdpd_model_free(input->weighted);
     options_free(&input->options);
     document_free(&input->body);
     document_free(&input->query);

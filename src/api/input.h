@@ -18,8 +18,10 @@ typedef struct api_input {
     const api_model *stored;
     const loaded_model *lent; /* the stored one, or a batch's */
     loaded_model own;         /* where none is lent, or that one is expanded or has new rewards */
+    bool is_only_kept;        /* for later requests, as a stored model is */
     solve_options options;
-    mdpd_model *with_goal; /* what the operation works on, where the request has a goal */
+    mdpd_model *weighted;  /* where the request has weights */
+    mdpd_model *with_goal; /* where it has a goal */
 } api_input;
 
 /* Reads the query. Close the input even on failure. */
@@ -56,6 +58,13 @@ void input_close(api_input *input, bool failed);
 
 static inline const loaded_model *input_model(const api_input *input) {
     return input->own.form || !input->lent ? &input->own : input->lent;
+}
+
+/* What the operation works on. */
+static inline const mdpd_model *input_posed_model(const api_input *input) {
+    return input->with_goal  ? input->with_goal
+           : input->weighted ? input->weighted
+                             : input_model(input)->model;
 }
 
 /* Starts the thread's tally of memory. */

@@ -32,6 +32,7 @@ struct api_operation {
     const char *const *keys; /* its own request keys, ending with NULL; may be NULL */
     bool needs_outcomes;     /* it calls model_outcomes_of */
     bool gamma_is_optional;  /* options.gamma is then NaN if it is absent */
+    bool is_about_measures;  /* so that the model needs no objective */
     bool has_table;          /* its answer has values by state, and so can be CSV */
     /* For one that only describes a model: the most transitions of one whose rows it wants. */
     bool (*most_built)(const json_t *members, double *transitions, mdpd_error *error);

@@ -266,6 +266,9 @@
 /* As many as an Excel sheet has. */
 #define LIMIT_COLUMNS 16384
 
+/* Beside the reward. Each takes as much memory as that, and a solve of its own to report. */
+#define LIMIT_MEASURES 64
+
 /* A request has about 40 keys to choose from. */
 #define LIMIT_NPZ_ARRAYS 64
 

@@ -89,12 +89,21 @@ static hint hint_of_columns(const column_set *columns, span name) {
     return meant == LABEL_MISSING ? (hint){""} : hint_of(labels_at(columns->extra_names, meant));
 }
 
+static bool has_further(const column_set *columns, const char *key) {
+    further_role role =
+        column_further_role(&(column_naming){.edition = EDITION_LATEST}, span_of(key));
+    for (uint32_t i = 0; role != FURTHER_MEASURE && i < columns_count_extras(columns); i++)
+        if (columns_extra(columns, i)->further == role)
+            return true;
+    return false;
+}
+
 static bool was_found(const document *request, const char *name) {
     column_meaning meaning = column_of_key(span_of(name));
     unsigned named = request->rows.columns.chosen |
                      (request->rewards ? request->rewards->rows.columns.chosen : 0);
     return (meaning.rank && (named & COLUMN_BIT(meaning.role))) ||
-           json_object_get(request->renamed, name);
+           has_further(&request->rows.columns, name) || json_object_get(request->renamed, name);
 }
 
 bool document_check_columns_were_found(const document *request) {

@@ -55,6 +55,8 @@ static const request_key known_keys[] = {
     OPTION("goal"),
     OPTION("avoid"),
     OPTION("objective"),
+    OPTION("weights"),
+    OPTION("measures"),
     OPTION("algorithm"),
     OPTION("tolerance"),
     OPTION("max_iterations"),
@@ -71,7 +73,7 @@ static const request_key known_keys[] = {
     OPTION("properties"),
 };
 
-const char *const keys_of_settings[] = {"parameters", "columns", NULL};
+const char *const keys_of_settings[] = {"parameters", "columns", "weights", NULL};
 
 enum {
     N_KEYS = sizeof known_keys / sizeof *known_keys,

@@ -2,8 +2,10 @@
 
 #include "base/memory.h"
 #include "formats/by_variable.h"
+#include "formats/goal.h"
 #include "formats/json/body.h"
 #include "formats/label_input.h"
+#include "formats/measures.h"
 #include "formats/values.h"
 
 #include <math.h>
@@ -12,6 +14,7 @@
 #define OPTION(key) member(members, key), PATH(key)
 
 bool read_objective(const json_t *members, bool has_costs, bool *minimize, mdpd_error *error) {
+    has_costs &= !member(members, "weights");
     int choice = has_costs;
     if (!read_choice(OPTION("objective"), (const char *[]){"maximize", "minimize"}, 2, &choice,
                      error))
@@ -20,6 +23,12 @@ bool read_objective(const json_t *members, bool has_costs, bool *minimize, mdpd_
     return choice || !has_costs ||
            fail_at(error, "/objective",
                    "costs are minimized; to maximize these numbers, call them rewards");
+}
+
+bool read_penalty(const json_t *members, bool has_costs, bool *minimize, mdpd_error *error) {
+    *minimize = has_costs;
+    return asks_to_reach(members) || member(members, "weights") ||
+           read_objective(members, has_costs, minimize, error);
 }
 
 static bool check_criterion(const json_t *members, mdpd_criterion criterion, double gamma,

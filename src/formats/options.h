@@ -21,6 +21,9 @@ bool options_read(const json_t *members, const mdpd_model *model, bool has_costs
 void options_free(solve_options *options);
 
 bool read_objective(const json_t *members, bool has_costs, bool *minimize, mdpd_error *error);
+/* Whether it is +Infinity that marks an unavailable action. That follows the objective, unless the
+ * objective is about weights or a goal. */
+bool read_penalty(const json_t *members, bool has_costs, bool *minimize, mdpd_error *error);
 
 /* The id in `initial_values`, or NULL if it holds numbers or is absent. */
 const char *options_warm_start_id(const json_t *members);

@@ -108,7 +108,8 @@ mdpd_model *draft_build(model_draft *draft, draft_place *place, mdpd_error *erro
     bool built = (work.model || fail_memory(error)) && check_size(draft, error) &&
                  build_sort_rows(&work) && build_mark_unavailable(&work) &&
                  build_check_dead_ends(&work) && build_keep_outcomes(&work) &&
-                 build_normalize_rows(&work) && index_states(&work) && fit_columns(draft, error);
+                 build_keep_further(&work) && build_normalize_rows(&work) && index_states(&work) &&
+                 fit_columns(draft, error);
     mem_free(work.order);
     mem_free(work.given_first);
     if (!built) {

@@ -28,6 +28,13 @@ bool build_check_dead_ends(build *work);
 
 /* outcomes.c: copies the outcomes, unless merging will lose nothing. */
 bool build_keep_outcomes(build *work);
+/* Of `values`, one an outcome: whether they differ in some row; and a copy for the outcomes that
+ * are kept, or NULL when out of memory. */
+bool draft_varies_in_a_row(const model_draft *draft, const double *values);
+double *draft_copy_possible(const model_draft *draft, const double *values);
+
+/* further.c: gives the model its measures, and what it keeps of the other further columns. */
+bool build_keep_further(build *work);
 
 /* normalize.c: checks, merges and rescales each row, finds its reward, and drops unavailable rows.
  */

@@ -81,6 +81,9 @@ void draft_free(model_draft *draft) {
                        draft->terminal,    draft->worth};
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
         mem_free(columns[i]);
+    while (draft->n_further)
+        draft_drop_further(draft, draft->n_further - 1);
+    mem_free(draft->further);
     labels_free(draft->state_labels);
     labels_free(draft->action_labels);
     *draft = (model_draft){0};

@@ -21,6 +21,9 @@ typedef struct model_draft {
     double *probability; /* n_outcomes */
     double *reward;      /* n_outcomes; NULL where there is `row_reward`, or no reward at all */
 
+    further_column *further;
+    uint32_t n_further;
+
     bool *terminal; /* n_states, or NULL */
     double *worth;  /* n_states, or NULL */
     labels *state_labels, *action_labels;
@@ -57,6 +60,30 @@ bool draft_grow_outcomes(model_draft *draft, mdpd_error *error);
 bool draft_set_unavailable(model_draft *draft, uint32_t row, mdpd_error *error);
 /* After n_states is known. */
 bool draft_set_terminal(model_draft *draft, uint32_t state, double worth, mdpd_error *error);
+
+/* ---- further.c */
+
+/* An empty column, which lasts until the next is added or dropped. NULL on failure. */
+further_column *draft_add_further(model_draft *draft, further_role role, label name,
+                                  mdpd_error *error);
+void draft_drop_further(model_draft *draft, uint32_t index);
+/* Cuts it, or fills it up with blanks. It then has room for one more. */
+bool further_set_length(further_column *column, uint32_t length, mdpd_error *error);
+/* Gives each column one value an outcome. */
+bool draft_fit_further(model_draft *draft, mdpd_error *error);
+/* The values of the column with this role, or NULL. */
+double *draft_further(const model_draft *draft, further_role role);
+
+static inline bool further_set(further_column *column, uint32_t outcome, double value,
+                               mdpd_error *error) {
+    if ((column->length != outcome || outcome == column->capacity) &&
+        !further_set_length(column, outcome, error))
+        return false;
+    column->values[column->length++] = value;
+    return true;
+}
+
+/* ---- Adding outcomes, and building. */
 
 /* Adds to the last row. */
 static inline bool draft_add_outcome(model_draft *draft, uint32_t next, double probability,

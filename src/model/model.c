@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
+#include "model/measures.h"
 #include "model/stages.h"
 #include "model/state_sets.h"
 
@@ -18,6 +19,9 @@ static void free_rows(mdpd_model *model, const mdpd_model *lender) {
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         if (arrays[i][0] != arrays[i][1])
             mem_free(arrays[i][0]);
+    for (further_role role = 0; role < FURTHER_MEASURE; role++)
+        if (model->further[role] != lender->further[role])
+            mem_free(model->further[role]);
 }
 
 void mdpd_model_free(mdpd_model *model) {
@@ -25,10 +29,13 @@ void mdpd_model_free(mdpd_model *model) {
         return;
     free_rows(model, model->lender ? model->lender : &(mdpd_model){0});
     if (model->lender) {
+        if (model->outcomes.reward != model->lender->outcomes.reward)
+            mem_free(model->outcomes.reward);
         mem_free(model->stages);
         mem_free(model);
         return;
     }
+    measure_set_free(model->measures);
     state_sets_free(model->state_sets);
     model_outcomes_free(&model->outcomes);
     if (model->outcome_source)
@@ -78,5 +85,10 @@ size_t model_bytes(const mdpd_model *model) {
                    model->n_pairs * (2 * index + real) + model->n_entries * (index + real);
     if (model->outcomes.first)
         bytes += model->n_pairs * index + model->n_transitions * (index + 2 * real);
-    return bytes + labels_bytes(model->state_labels) + labels_bytes(model->action_labels);
+    for (further_role role = 0; role < FURTHER_MEASURE; role++)
+        if (model->further[role])
+            bytes +=
+                real * (further_uses[role] == FURTHER_BY_PAIR ? model->n_pairs : model->n_entries);
+    return bytes + measure_set_bytes(model->measures) + labels_bytes(model->state_labels) +
+           labels_bytes(model->action_labels);
 }

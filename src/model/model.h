@@ -2,6 +2,7 @@
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
+#include "model/further.h"
 #include "model/labels.h"
 
 #include <mdpd/model.h>
@@ -40,6 +41,7 @@ struct outcome_source {
 
 typedef struct stage_source stage_source;
 typedef struct state_set state_set;
+typedef struct measure_set measure_set;
 
 /* Set by mdpd_model_with_goal, and passed on to the chain that a policy induces. */
 typedef struct model_goal {
@@ -86,7 +88,10 @@ struct mdpd_model {
 
     state_set *state_sets; /* a list, or NULL: state_sets.h */
     model_goal goal;
-    const mdpd_model *lender; /* of a model with a goal: what is equal in both is the lender's */
+    double *further[FURTHER_MEASURE]; /* by role, as `further_uses` says; NULL if not given */
+    measure_set *measures;            /* may be NULL: measures.h */
+    const mdpd_model *unweighted;     /* where weights made the reward: the model before them */
+    const mdpd_model *lender; /* with a goal or weights: what is equal in both is the lender's */
 };
 
 label_text model_state_text(const mdpd_model *model, uint32_t state);

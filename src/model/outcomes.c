@@ -1,14 +1,35 @@
 #include "base/error.h"
 #include "model/build.h"
 
-/* Merged rows forget where a `done` outcome leads, and which outcome pays what. */
-static bool merging_loses_something(const model_draft *draft) {
+bool draft_varies_in_a_row(const model_draft *draft, const double *values) {
     for (uint32_t row = 0; row < draft->n_rows; row++)
-        for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++)
-            if ((draft->next[i] & OUTCOME_DONE) ||
-                (draft->reward && draft->reward[i] != draft->reward[draft->first[row]]))
+        for (uint32_t i = draft->first[row] + 1; i < draft->first[row + 1]; i++)
+            if (values[i] != values[i - 1])
                 return true;
     return false;
+}
+
+/* Merged rows forget where a `done` outcome leads, and which outcome pays what. */
+static bool merging_loses_something(const model_draft *draft) {
+    for (uint32_t i = 0; i < draft->n_outcomes; i++)
+        if (draft->next[i] & OUTCOME_DONE)
+            return true;
+    for (const further_column *each = draft->further; each < draft->further + draft->n_further;
+         each++)
+        if (each->role == FURTHER_MEASURE && !each->is_by_row &&
+            draft_varies_in_a_row(draft, each->values))
+            return true;
+    return draft->reward && draft_varies_in_a_row(draft, draft->reward);
+}
+
+double *draft_copy_possible(const model_draft *draft, const double *values) {
+    double *copy = mem_new(double, draft->n_outcomes);
+    for (uint32_t row = 0, count = 0; copy && row < draft->n_rows; row++)
+        for (uint32_t i = draft->first[row]; row_counts(draft, row) && i < draft->first[row + 1];
+             i++)
+            if (draft->probability[i] != 0)
+                copy[count++] = values[i];
+    return copy;
 }
 
 /* Returns the count of outcomes kept so far. */
@@ -21,10 +42,7 @@ static uint32_t copy_row(const model_draft *draft, uint32_t row, model_outcomes 
         if (draft->probability[i] == 0)
             continue;
         kept->next[count] = draft->next[i];
-        kept->probability[count] = draft->probability[i] / sum;
-        if (draft->reward)
-            kept->reward[count] = draft->reward[i];
-        count++;
+        kept->probability[count++] = draft->probability[i] / sum;
     }
     return count;
 }
@@ -37,7 +55,7 @@ bool build_keep_outcomes(build *work) {
     if (!(kept->first = mem_new(uint32_t, draft->n_rows + 1)) ||
         !(kept->next = mem_new(uint32_t, draft->n_outcomes)) ||
         !(kept->probability = mem_new(double, draft->n_outcomes)) ||
-        (draft->reward && !(kept->reward = mem_new(double, draft->n_outcomes))))
+        (draft->reward && !(kept->reward = draft_copy_possible(draft, draft->reward))))
         return fail_memory(work->error);
     uint32_t pair = 0;
     kept->first[0] = 0;

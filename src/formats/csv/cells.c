@@ -61,7 +61,7 @@ static bool read_number(csv_reader *reader, span text, size_t position, double *
     if (means_blank(text) || span_is(text, "None") ||
         (role == COLUMN_PROBABILITY && csv_fraction(text, number)))
         return true;
-    const char *name = column_names[role];
+    const char *name = role < COLUMN_COUNT ? column_names[role] : "amount";
     if (!reader->mark && !is_whole_number(text))
         choose_decimal_mark(reader, text, position);
     if (reader->mark_is_guessed &&
@@ -135,6 +135,37 @@ static void note_extra(column_set *columns, heading head, span text) {
     columns_note_cell(columns, head, text, is_number, number);
 }
 
+/* A column that may go unused has no say in the file's decimal mark, and its cells are no faults.
+ */
+static bool read_amount(csv_reader *reader, span text, size_t position, double *number) {
+    int truth = span_is_any_case(text, "true") ? 1 : span_is_any_case(text, "false") ? 0 : -1;
+    if (truth >= 0 || means_blank(text) || span_is(text, "None")) {
+        *number = truth >= 0 ? (double)truth : NAN;
+        return true;
+    }
+    char mark = reader->mark && !reader->mark_is_guessed ? reader->mark : csv_decimal_mark(text);
+    if (mark || is_whole_number(text))
+        return csv_number(text, mark ? mark : '.', number);
+    mdpd_error *error = reader->error, unreported;
+    reader->error = &unreported;
+    bool ok = read_with_either_mark(text, number) ? read_number(reader, text, position, number)
+                                                  : csv_fraction(text, number);
+    reader->error = error;
+    return ok;
+}
+
+static bool keep_extra(csv_reader *reader, span text, size_t position) {
+    listing *rows = &reader->request->rows;
+    heading head = heading_at(reader, position);
+    if (head.role != COLUMN_UNKNOWN || *columns_extra(&rows->columns, head.extra)->flaw)
+        return true;
+    double number;
+    return read_amount(reader, text, position, &number)
+               ? listing_note_number(rows, &reader->request->draft, head.extra, number,
+                                     reader->error)
+               : listing_note_text(rows, &reader->request->draft, head.extra, text, reader->error);
+}
+
 static bool read_cell(csv_reader *reader, csv_field field, size_t position, mdpd_outcome *outcome) {
     listing *rows = &reader->request->rows;
     heading head = heading_at(reader, position);
@@ -152,8 +183,9 @@ static bool read_cell(csv_reader *reader, csv_field field, size_t position, mdpd
         return read_done(reader, field.text, &outcome->done);
     default:
         note_extra(&rows->columns, head, field.text);
-        return position < columns_width(&rows->columns) ||
-               fail(reader->error, MDPD_INVALID,
+        if (position < columns_width(&rows->columns))
+            return keep_extra(reader, field.text, position);
+        return fail(reader->error, MDPD_INVALID,
                     "this row has more cells than the header; put a cell that holds the separator, "
                     "such as a number with a decimal comma, in double quotes");
     }
@@ -221,7 +253,7 @@ static bool read_row(csv_reader *reader) {
         position++;
     } while (!reader->scanner.row_ended);
     if (cells.filled % COLUMN_BIT(COLUMN_COUNT) == 0)
-        return true;
+        return draft_fit_further(&reader->request->draft, reader->error);
     /* With no probability either, NA is how R writes the blanks of a terminal state's row. */
     unsigned gaps = COLUMN_BIT(COLUMN_ACTION) | COLUMN_BIT(COLUMN_PROBABILITY);
     if ((cells.missing & gaps) == gaps && rows->columns.naming.edition >= EDITION_2)

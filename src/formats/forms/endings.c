@@ -61,6 +61,19 @@ static const char *find_fault(const model_draft *draft, uint32_t row, ending_kin
     return NULL;
 }
 
+/* What its row has under a measure is the state's worth in that. */
+static bool set_measures_worths(model_draft *draft, uint32_t row, mdpd_error *error) {
+    for (further_column *each = draft->further; each < draft->further + draft->n_further; each++) {
+        double worth = each->values[draft->first[row]];
+        if (each->role != FURTHER_MEASURE || !(worth > 0 || worth < 0))
+            continue;
+        if (!each->worth && !(each->worth = mem_new_zero(double, draft->n_states)))
+            return fail_memory(error);
+        each->worth[draft->state[row]] = worth;
+    }
+    return true;
+}
+
 static bool end_at(assembly *work, uint32_t row, ending_kind kind, unsigned char facts) {
     model_draft *draft = work->draft;
     uint32_t state = draft->state[row], first = draft->first[row];
@@ -73,7 +86,7 @@ static bool end_at(assembly *work, uint32_t row, ending_kind kind, unsigned char
                             labels_text(draft->state_labels, state).text, fault);
     if (!ok && work->error->code == MDPD_INVALID)
         rows_locate(work, &(draft_place){.field = DRAFT_PAIR, .outcome = first});
-    return ok;
+    return ok && set_measures_worths(draft, row, work->error);
 }
 
 bool endings_apply(assembly *work, const ending_kind *endings) {

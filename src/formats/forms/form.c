@@ -6,6 +6,7 @@
 #include "formats/options.h"
 #include "formats/values.h"
 #include "model/column.h"
+#include "model/measures.h"
 #include "model/rewards.h"
 
 /* A request is in the first form that it gives. */
@@ -164,6 +165,19 @@ static void point_to_model(const assembly *work, const model_form *form) {
         work->error->line = 1;
 }
 
+/* The model's own reward is one of its measures. */
+static bool name_reward(const assembly *work, loaded_model *loaded) {
+    const char *column = work->request->rows.columns.name_of[COLUMN_REWARD];
+    const char *name = *column ? column : loaded->has_costs ? "cost" : "reward";
+    if (work->has_no_reward ||
+        model_find_measure(loaded->model, name, strlen(name)) != LABEL_MISSING)
+        return true;
+    model_measure *own = model_add_measure(loaded->model, name, work->error);
+    if (own)
+        own->is_reward = true;
+    return own;
+}
+
 static bool build(assembly *work, const model_form *form, loaded_model *loaded) {
     drop_if_counting_from_zero(&work->draft->state_labels);
     drop_if_counting_from_zero(&work->draft->action_labels);
@@ -176,7 +190,8 @@ static bool build(assembly *work, const model_form *form, loaded_model *loaded) 
         form->locate(work, &place);
     else if (!loaded->model && work->error->code == MDPD_INVALID)
         point_to_model(work, form);
-    return loaded->model && (!form->finish || form->finish(work, loaded));
+    return loaded->model && (!form->finish || form->finish(work, loaded)) &&
+           name_reward(work, loaded);
 }
 
 bool document_build_model(document *request, const model_need *need, loaded_model *loaded) {
@@ -198,14 +213,14 @@ bool document_build_model(document *request, const model_need *need, loaded_mode
         return check_parts(request, form) && form->expand(request, need, loaded);
     loaded->has_costs = document_has_costs(request);
     draft->keep_outcomes = need->keep_outcomes || member(request->members, "goal");
-    draft->minimize = loaded->has_costs; /* under reach, the objective is not about them */
+    work.awaits_weights = need->awaits_weights || need->is_about_measures;
     bool ok = check_parts(request, form) &&
-              (asks_to_reach(request->members) ||
-               read_objective(request->members, loaded->has_costs, &draft->minimize, work.error)) &&
+              read_penalty(request->members, loaded->has_costs, &draft->minimize, work.error) &&
               read_names(&work, "states", &draft->state_labels) &&
               read_names(&work, "actions", &draft->action_labels) && form->assemble(&work) &&
               read_terminals(&work) && end_draft_at_goal(request->members, draft, work.error) &&
               reading_goes_on(&request->job) && build(&work, form, loaded);
+    loaded->without_weights = work.without_weights;
     document_free_model(request);
     if (ok)
         loaded->size = (model_size){loaded->model->n_pairs, loaded->model->n_transitions, false};
@@ -235,6 +250,7 @@ void loaded_model_free(loaded_model *loaded) {
     reward_origin_free(&loaded->origin);
     mdpd_model_free(loaded->model);
     labels_free(loaded->ignored_columns);
+    mem_free(loaded->without_weights);
     json_decref(loaded->extras.options);
     json_decref(loaded->extras.lines);
     json_decref(loaded->extras.properties);

@@ -17,12 +17,14 @@ typedef struct expansion_memo {
     const json_t *parameters;
 } expansion_memo;
 
-/* What a request wants of its model. All but the first two are for a model that has to be expanded
+/* What a request wants of its model. All but the first four are for a model that has to be expanded
  * from its definition; any other is simply built. */
 typedef struct model_need {
-    bool keep_outcomes;  /* for model_outcomes_of and document_replace_rewards */
-    bool awaits_rewards; /* from scenarios, so that it may have none of its own */
-    bool needs_gamma;    /* or a criterion that has none */
+    bool keep_outcomes;     /* for model_outcomes_of and document_replace_rewards */
+    bool awaits_rewards;    /* from scenarios, so that it may have none of its own */
+    bool awaits_weights;    /* from later requests, so that it may have no objective of its own */
+    bool is_about_measures; /* the operation has no use for an objective */
+    bool needs_gamma;       /* or a criterion that has none */
     expansion_memo memo;
     /* One with more transitions gets no pairs or rows, only its labels and its `size`. */
     double most_built;
@@ -72,6 +74,7 @@ typedef struct loaded_model {
 
     reward_origin origin;
     bool lacks_rewards;                /* it has zeros in their place */
+    mdpd_error *without_weights;       /* unless NULL, the fault of a request that gives none */
     const struct loaded_model *lender; /* unless NULL, of all that it holds but its rewards */
 
     /* It was expanded from a definition, for this request's parameters, horizon and start. */
@@ -107,6 +110,9 @@ typedef struct assembly {
     mdpd_error *error;
     int layout;          /* of arrays */
     bool awaits_rewards; /* none are given, and none are needed */
+    bool awaits_weights; /* so that a fault which they would mend waits in `without_weights` */
+    bool has_no_reward;  /* but only measures */
+    mdpd_error *without_weights;
 } assembly;
 
 typedef struct model_form {
@@ -118,7 +124,7 @@ typedef struct model_form {
     /* May be NULL, where its first key is the one that starts it. */
     bool (*is_given)(const document *request);
     /* Sees the model once it is built, and may still refuse it. May be NULL. */
-    bool (*finish)(const assembly *work, loaded_model *loaded);
+    bool (*finish)(assembly *work, loaded_model *loaded);
     /* For a language, in place of the calls above that fill and follow a draft. */
     bool (*expand)(document *request, const model_need *need, loaded_model *loaded);
     /* For a language: what `expand` may be given as `need->memo.parsed`. Both may be NULL. */

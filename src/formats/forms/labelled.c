@@ -1,10 +1,11 @@
 #include "formats/forms/labelled.h"
 
 #include "base/memory.h"
+#include "formats/measures.h"
 #include "formats/values.h"
-#include "model/column.h"
 #include "model/lookalikes.h"
 
+#include <math.h>
 #include <utf8proc.h>
 
 static bool resolve_labels(assembly *work) {
@@ -39,14 +40,61 @@ static bool has_rewards_apart(const assembly *work) {
 
 static bool check_extras(const assembly *work, const document *of, unsigned beside) {
     return !of->draft.n_outcomes ||
-           listing_check_extras(&of->rows, of->draft.n_outcomes, beside, work->error) ||
+           listing_check_extras(&of->rows, of->draft.n_outcomes, beside, work->request->members,
+                                work->error) ||
            point_to_table(work, &of->rows);
 }
 
-static bool check_columns(const assembly *work) {
+static bool has_measures(const model_draft *draft) {
+    return draft_further(draft, FURTHER_MEASURE);
+}
+
+/* For a fault that weights would mend: whether the model may do without them for now. */
+static bool defer_fault(assembly *work) {
+    point_to_table(work, &work->request->rows);
+    if (!work->awaits_weights || !has_measures(work->draft))
+        return false;
+    if (!work->without_weights && (work->without_weights = mem_new(mdpd_error, 1)))
+        *work->without_weights = *work->error;
+    return work->without_weights || fail_memory(work->error);
+}
+
+/* Drops the columns with no number, and marks those that are unlikely to be measures. */
+static bool sort_out_further(assembly *work) {
+    const listing *rows = &work->request->rows;
+    model_draft *draft = work->draft;
+    for (uint32_t i = draft->n_further; i-- > 0;) {
+        further_column *column = &draft->further[i];
+        span name = span_of(column->name);
+        uint32_t index = labels_find(rows->columns.extra_names, UINT32_MAX,
+                                     label_of_name(name.data, name.length));
+        const extra_column *extra =
+            index == LABEL_MISSING ? NULL : columns_extra(&rows->columns, index);
+        uint32_t first = 0;
+        while (first < column->length && isnan(column->values[first]))
+            first++;
+        column->is_incidental = !extra || extra->is_dismissed || extra->concern < CONCERN_PLAIN ||
+                                extra->concern == CONCERN_CLOCK;
+        bool is_wanted =
+            column->role == FURTHER_MEASURE
+                ? work->awaits_weights || request_names_measure(work->request->members, name) ||
+                      (!column->is_incidental && (request_uses_measures(work->request->members) ||
+                                                  member(work->request->members, "start")))
+                : extra && extra->figures;
+        if (!is_wanted || first == column->length)
+            draft_drop_further(draft, i);
+    }
+    return draft_fit_further(draft, work->error);
+}
+
+static bool check_columns(assembly *work) {
     const document *request = work->request;
     unsigned amounts = document_has_costs(request) ? NAMED_COST : COLUMN_BIT(COLUMN_REWARD);
-    return check_extras(work, request, has_rewards_apart(work) ? amounts : 0) &&
+    unsigned beside = has_rewards_apart(work) ? amounts : 0;
+    return check_extras(work, request, beside) &&
+           (member(request->members, "weights") ||
+            listing_check_amounts(&request->rows, beside, request->members, work->error) ||
+            defer_fault(work)) &&
            (!request->rewards || check_extras(work, request->rewards, amounts));
 }
 
@@ -90,9 +138,10 @@ static bool check_spellings(const assembly *work) {
 bool labelled_assemble(assembly *work) {
     const listing *rows = &work->request->rows;
     ending_kind *endings = NULL;
-    work->draft->holds_counts = rows->is_log || (rows->columns.named & NAMED_COUNT);
-    bool ok = check_columns(work) && endings_find(work, &endings) && resolve_labels(work) &&
-              check_spellings(work) &&
+    work->draft->holds_counts =
+        (rows->is_log && !listing_has_other_weights(rows)) || (rows->columns.named & NAMED_COUNT);
+    bool ok = check_columns(work) && sort_out_further(work) && endings_find(work, &endings) &&
+              resolve_labels(work) && check_spellings(work) &&
               (!has_rewards_apart(work) || row_rewards_apply(work, endings)) &&
               endings_apply(work, endings) && endings_mend_exits(work);
     mem_free(endings);
@@ -100,15 +149,20 @@ bool labelled_assemble(assembly *work) {
 }
 
 /* With no reward anywhere every policy is worth 0, which is seldom what was asked. */
-static bool check_has_reward(const assembly *work, loaded_model *loaded) {
+static bool check_has_reward(assembly *work, loaded_model *loaded) {
     const mdpd_model *model = loaded->model;
     const listing *rows = &work->request->rows;
-    if ((rows->filled & COLUMN_BIT(COLUMN_REWARD)) || has_rewards_apart(work) || model->worth ||
+    if ((rows->filled & COLUMN_BIT(COLUMN_REWARD)) || has_rewards_apart(work))
+        return true;
+    work->has_no_reward = has_measures(work->draft);
+    if (model->worth || member(work->request->members, "weights") ||
+        draft_further(work->draft, FURTHER_REWARD_RATE) ||
+        draft_further(work->draft, FURTHER_COST_RATE) ||
         member(work->request->members, "final_values") || work->request->job.edition < EDITION_2 ||
         column_is_declined(&rows->columns.naming, "reward"))
         return true;
-    if ((loaded->lacks_rewards = work->awaits_rewards))
-        return true;
+    if (work->awaits_rewards && !work->has_no_reward)
+        return loaded->lacks_rewards = true;
     const labels *others = rows->columns.extra_names;
     uint32_t last = columns_count_extras(&rows->columns);
     error_set(work->error, MDPD_INVALID, "",
@@ -117,13 +171,27 @@ static bool check_has_reward(const assembly *work, loaded_model *loaded) {
               last ? "; if it is in a column such as " : "",
               last ? labels_text(others, last - 1).text : "",
               last ? ", name that with columns.reward=NAME" : "");
-    return point_to_table(work, rows);
+    return (work->awaits_rewards && !work->awaits_weights) || defer_fault(work);
 }
 
-bool labelled_finish(const assembly *work, loaded_model *loaded) {
+/* Those that a request then uses as measures are left out of its answer's list. */
+static bool list_ignored_columns(const column_set *columns, labels **names) {
+    for (uint32_t i = 0; i < columns_count_extras(columns); i++) {
+        const extra_column *extra = columns_extra(columns, i);
+        if (extra->further != FURTHER_MEASURE && extra->kept && extra->figures)
+            continue;
+        if ((!*names && !(*names = labels_new())) ||
+            !labels_append(*names, labels_at(columns->extra_names, i)))
+            return false;
+    }
+    return true;
+}
+
+bool labelled_finish(assembly *work, loaded_model *loaded) {
     if (!check_has_reward(work, loaded))
         return false;
-    loaded->ignored_columns = take(work->request->rows.columns.extra_names);
+    if (!list_ignored_columns(&work->request->rows.columns, &loaded->ignored_columns))
+        return fail_memory(work->error);
     return model_find_lookalikes(loaded->model, &loaded->suspects) || fail_memory(work->error);
 }
 

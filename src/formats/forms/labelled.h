@@ -13,7 +13,7 @@ typedef enum __attribute__((packed)) ending_kind {
 /* Checks the columns, and turns codes into indices. */
 bool labelled_assemble(assembly *work);
 /* Once the model is built: refuses one with no reward, and notes what the answer should say. */
-bool labelled_finish(const assembly *work, loaded_model *loaded);
+bool labelled_finish(assembly *work, loaded_model *loaded);
 
 /* Whether the fault is in rewards that came apart from the rows, to which it then points. */
 bool labelled_point_to_rewards(const assembly *work, draft_field field);

@@ -201,7 +201,7 @@ static bool pay_as_rows(repaying *work) {
     if (labelled && labelled->draft.n_outcomes &&
         !listing_check_extras(&labelled->rows, labelled->draft.n_outcomes,
                               document_has_costs(labelled) ? NAMED_COST : COLUMN_BIT(COLUMN_REWARD),
-                              work->error))
+                              NULL, work->error))
         return false;
     model_outcomes outcomes = model_outcomes_of(model);
     model_draft rows = {.n_states = model->n_states,
@@ -245,8 +245,9 @@ bool document_replace_rewards(document *request, const loaded_model *base, loade
     loaded->lender = base;
     loaded->model = NULL;
     loaded->lacks_rewards = false;
+    loaded->without_weights = NULL;
     loaded->has_costs = document_has_costs(request);
-    if (read_objective(request->members, loaded->has_costs, &work.found.minimize, work.error) &&
+    if (read_penalty(request->members, loaded->has_costs, &work.found.minimize, work.error) &&
         pay(&work)) {
         loaded->model = model_with_rewards(base->model, work.found, work.error);
     } else {

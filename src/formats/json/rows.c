@@ -108,14 +108,29 @@ static bool read_done(row_reader *reader, const token *item, bool *done) {
     return truth >= 0 || json_refuse(reader->json, item, "true or false");
 }
 
+/* Always false. Points an error to the item last read. */
+static bool fail_here(const row_reader *reader) {
+    if (reader->error->code == MDPD_INVALID)
+        error_point_to(reader->error, reader->json->item);
+    return false;
+}
+
 static bool note_extra(row_reader *reader, const token *item, heading head) {
     double number = 0;
     bool is_number = json_item_to_number(item, &number);
-    if (!json_item_is(item, "null"))
-        columns_note_cell(&reader->rows->columns, head,
-                          json_item_is_container(item) ? span_of("a list") : item->text, is_number,
-                          number);
-    return json_skip(reader->json, item);
+    bool is_null = json_item_is(item, "null");
+    span text = json_item_is_container(item) ? span_of("a list") : item->text;
+    if (!is_null)
+        columns_note_cell(&reader->rows->columns, head, text, is_number, number);
+    bool is_empty = is_null || (item->kind == TOKEN_STRING && !text.length);
+    int truth = json_item_is(item, "true") ? 1 : json_item_is(item, "false") ? 0 : -1;
+    number = is_empty ? NAN : truth >= 0 ? truth : number;
+    bool ok =
+        head.role != COLUMN_UNKNOWN ||
+        (is_number || is_empty || truth >= 0
+             ? listing_note_number(reader->rows, reader->draft, head.extra, number, reader->error)
+             : listing_note_text(reader->rows, reader->draft, head.extra, text, reader->error));
+    return ok ? json_skip(reader->json, item) : fail_here(reader);
 }
 
 /* null and NaN are how pandas writes a blank. */
@@ -162,13 +177,6 @@ static bool read_list(row_reader *reader, const token *list, open_row *row) {
     return !json->failed &&
            (count >= shape->least || fail_in(reader->error, json->item,
                                              "this list is too short for %s", shape->description));
-}
-
-/* Always false. Points an error to the item last read. */
-static bool fail_here(const row_reader *reader) {
-    if (reader->error->code == MDPD_INVALID)
-        error_point_to(reader->error, reader->json->item);
-    return false;
 }
 
 static bool read_field(row_reader *reader, const token *item, known_key *key, unsigned *present,

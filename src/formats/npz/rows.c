@@ -88,7 +88,12 @@ static bool read_cell(array_reader *reader, const npy_array *array, size_t row, 
         span text = found.text.data ? found.text : span_of(found.number != 0 ? "true" : "false");
         columns_note_cell(&rows->columns, head, text, found.is_number && array->kind != 'b',
                           found.number);
-        return true;
+        model_draft *draft = &reader->request->draft;
+        return head.role != COLUMN_UNKNOWN ||
+               (found.is_number && (array->rank == 1 || array->shape[1] == 1)
+                    ? listing_note_number(rows, draft, head.extra, found.number, reader->error)
+                    : listing_note_text(rows, draft, head.extra,
+                                        found.text.data ? text : span_of("a list"), reader->error));
     }
     if (head.role <= COLUMN_NEXT)
         return read_code(reader, array, item, found, listing_coder(rows, head.role),

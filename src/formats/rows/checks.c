@@ -1,5 +1,7 @@
 /* A column that may change the answer is used or refused, never skipped. */
 #include "base/error.h"
+#include "base/limits.h"
+#include "formats/measures.h"
 #include "formats/rows/listing.h"
 
 #include <stdio.h>
@@ -53,6 +55,7 @@ static bool holds_numbers(const listing *rows, extra_column extra) {
 }
 
 typedef struct suspect {
+    label name;
     extra_column column;
     bool holds_numbers;
     char shown[sizeof(label_text) + 32]; /* such as: the column "odds" */
@@ -64,18 +67,20 @@ static bool check_numbers(const listing *rows, const suspect *it, unsigned besid
     const column_set *columns = &rows->columns;
     column_concern concern = it->column.concern;
     bool is_latest = columns->naming.edition >= EDITION_2;
+    if (it->column.rivals_reward)
+        return fail(error, MDPD_INVALID,
+                    "the rows have both \"%s\" and \"%s\", but only one can count; give "
+                    "\"weights\" for them, or leave one out, as with columns.cost=null",
+                    columns->name_of[COLUMN_REWARD], it->bare.text);
     if (is_latest && (concern < CONCERN_PLAIN || (concern == CONCERN_CLOCK && rows->is_log)))
         return true;
-    if (is_latest && concern == CONCERN_UNREAD && it->column.figures)
-        return fail(error, MDPD_INVALID,
-                    "%s would change the answer, but is not read yet; to solve without it, remove "
-                    "it or give columns.%s=null",
-                    it->shown, it->bare.text);
+    if (concern == CONCERN_FURTHER)
+        return true;
     if (it->holds_numbers && !beside && !(it->column.beside & REWARD))
         return fail(error, MDPD_INVALID,
                     "%s holds numbers, and its rows have no reward; if it is one, call it "
-                    "\"reward\" or \"cost\", or give columns.reward=%s",
-                    it->shown, it->bare.text);
+                    "\"reward\" or \"cost\", or give columns.reward=%s or weights.%s=1",
+                    it->shown, it->bare.text, it->bare.text);
     /* A reward is the whole aim by its name. A cost may be one side of it. */
     bool has_costs = (columns->named | beside) & NAMED_COST;
     if (!is_latest ||
@@ -84,12 +89,12 @@ static bool check_numbers(const listing *rows, const suspect *it, unsigned besid
     const char *counted = has_costs ? "cost" : "reward", *name = columns->name_of[COLUMN_REWARD];
     if (json_is_object(columns->naming.option))
         return fail(error, MDPD_INVALID,
-                    "%s would not count beside the %s; combine them in one column, or give "
+                    "%s would not count beside the %s; give \"weights\" for them, or "
                     "columns.%s=null",
                     it->shown, counted, has_costs ? "reward" : "cost");
     return fail(error, MDPD_INVALID,
-                "%s may change the answer, but only the %s would count; combine them in one "
-                "column, or give columns.%s=%s to ignore the others",
+                "%s may change the answer, but only the %s would count; give \"weights\" for "
+                "them, or columns.%s=%s to ignore the others",
                 it->shown, counted, *name ? counted : "state",
                 *name ? name : columns->name_of[COLUMN_STATE]);
 }
@@ -98,7 +103,7 @@ static bool may_lack_probability(const listing *rows) {
     const column_set *columns = &rows->columns;
     return (rows->is_log || (columns->named & NAMED_COUNT)) &&
            !(columns->chosen & COLUMN_BIT(COLUMN_PROBABILITY)) &&
-           !column_is_declined(&columns->naming, "probability");
+           !column_is_declined(&columns->naming, "probability") && !listing_has_other_weights(rows);
 }
 
 /* Were it the probability, all outcomes would be taken for equally likely. */
@@ -126,14 +131,46 @@ static bool check_labels(const listing *rows, const suspect *it, mdpd_error *err
                name, name, it->bare.text, it->shown, name);
 }
 
-static bool check_extra(const listing *rows, uint32_t index, unsigned beside, mdpd_error *error) {
-    label name = labels_at(rows->columns.extra_names, index);
-    suspect it = {.column = *columns_extra(&rows->columns, index)};
+static suspect suspect_at(const listing *rows, uint32_t index) {
+    suspect it = {.name = labels_at(rows->columns.extra_names, index),
+                  .column = *columns_extra(&rows->columns, index)};
     it.holds_numbers = holds_numbers(rows, it.column);
-    label_text quoted = label_to_text(name);
+    label_text quoted = label_to_text(it.name);
     snprintf(it.shown, sizeof it.shown, "the column %s", quoted.text);
     snprintf(it.bare.text, sizeof it.bare.text, "%.*s", (int)strlen(quoted.text) - 2,
              quoted.text + 1);
+    return it;
+}
+
+static bool check_further(const listing *rows, const suspect *it, mdpd_error *error) {
+    const char *role = further_names[it->column.further];
+    if (*it->column.flaw)
+        return fail(error, MDPD_INVALID,
+                    "the %s %s is not a number; to solve without that column, give columns.%s=null",
+                    role, it->column.flaw, role);
+    return (further_uses[it->column.further] && !rows->of_rewards) ||
+           fail(error, MDPD_INVALID,
+                "%s would change the answer, but is not read %s; to solve without it, remove "
+                "it or give columns.%s=null",
+                it->shown, rows->of_rewards ? "among the rewards" : "yet", role);
+}
+
+static bool check_extra(const listing *rows, uint32_t index, const json_t *members,
+                        mdpd_error *error) {
+    suspect it = suspect_at(rows, index);
+    label name = it.name;
+    /* One with only words, as the stage of a disease may be, has not that role. */
+    if (it.column.further != FURTHER_MEASURE && it.column.figures)
+        return check_further(rows, &it, error);
+    if (!rows->of_rewards && request_names_measure(members, (span){name.name, name.length}))
+        return !*it.column.flaw ||
+               (strcmp(it.column.flaw, FLAW_OF_TOO_MANY) == 0
+                    ? fail(error, MDPD_TOO_LARGE,
+                           "%s is past the limit of %d further columns of numbers; remove some",
+                           it.shown, LIMIT_MEASURES)
+                    : fail(error, MDPD_INVALID,
+                           "%s cannot be a measure, since it holds %s, which is no plain number",
+                           it.shown, it.column.flaw));
     if (!check_labels(rows, &it, error) || !check_weights(rows, &it, error))
         return false;
     if (it.column.is_dismissed)
@@ -151,7 +188,7 @@ static bool check_extra(const listing *rows, uint32_t index, unsigned beside, md
                     "%s is all true or false, and its rows have no \"done\"; give columns.done=%s "
                     "if it ends the episode, or else columns.done=null",
                     it.shown, it.bare.text);
-    return check_numbers(rows, &it, beside, error);
+    return true;
 }
 
 /* A few numbers at the side of a sheet are somebody's notes. */
@@ -169,15 +206,34 @@ static bool check_unnamed(const listing *rows, size_t n_outcomes, unsigned besid
 }
 
 bool listing_check_extras(const listing *rows, size_t n_outcomes, unsigned beside,
-                          mdpd_error *error) {
+                          const json_t *members, mdpd_error *error) {
     if (columns_present(&rows->columns) & ~rows->filled & COLUMN_BIT(COLUMN_ACTION))
         return fail(error, MDPD_INVALID,
                     "the action is blank in every row; fill it in, or leave its column out");
     /* The likeliest come first, so that the message names "profit" rather than "year". */
-    for (int concern = CONCERN_UNREAD; concern >= CONCERN_NONE; concern--)
+    for (int concern = CONCERN_FURTHER; concern >= CONCERN_NONE; concern--)
         for (uint32_t i = 0; i < columns_count_extras(&rows->columns); i++)
             if ((int)columns_extra(&rows->columns, i)->concern == concern &&
-                !check_extra(rows, i, beside, error))
+                !check_extra(rows, i, members, error))
                 return false;
-    return check_unnamed(rows, n_outcomes, beside, error);
+    return (!rows->of_rewards || listing_check_amounts(rows, beside, NULL, error)) &&
+           check_unnamed(rows, n_outcomes, beside, error);
+}
+
+bool listing_check_amounts(const listing *rows, unsigned beside, const json_t *members,
+                           mdpd_error *error) {
+    for (int concern = CONCERN_FURTHER; concern >= CONCERN_NONE; concern--) {
+        for (uint32_t i = 0; i < columns_count_extras(&rows->columns); i++) {
+            const extra_column *extra = columns_extra(&rows->columns, i);
+            if ((int)extra->concern != concern || extra->is_dismissed)
+                continue;
+            suspect it = suspect_at(rows, i);
+            bool is_used = extra->kept && (extra->beside & REWARD || beside) &&
+                           (request_includes(members, "measures") ||
+                            request_names_measure(members, (span){it.name.name, it.name.length}));
+            if (!is_used && !check_numbers(rows, &it, beside, error))
+                return false;
+        }
+    }
+    return true;
 }

@@ -36,6 +36,8 @@ void columns_survey(column_set *columns, span name) {
     column_meaning meaning = column_named(&columns->naming, name);
     if (meaning.rank && meaning.rank > columns->naming.rank_of[meaning.role])
         columns->naming.rank_of[meaning.role] = meaning.rank;
+    columns->has_plain_reward |=
+        meaning.role == COLUMN_REWARD && !meaning.is_variant && meaning.rank >= RANK_MAIN;
 }
 
 /* A name that only adds to the right one, as state_x does, is no slip of the pen. */
@@ -56,13 +58,23 @@ static bool add_extra(column_set *columns, span name, uint32_t *index, mdpd_erro
     *index = labels_add(columns->extra_names, label_of_name(name.data, name.length));
     if (*index < count)
         return true;
-    extra_column added = {.concern = column_concern_of(&columns->naming, name),
+    extra_column added = {.further = column_further_role(&columns->naming, name),
+                          .concern = column_concern_of(&columns->naming, name),
                           .is_dismissed = column_is_dismissed(&columns->naming, name)};
     added.resembles = added.is_dismissed ? 0 : roles_resembled(name);
     if (*index == LABEL_MISSING || !buffer_append(&columns->extras, &added, sizeof added))
         return fail_memory(error);
     return *index < LIMIT_COLUMNS ||
            fail(error, MDPD_TOO_LARGE, "rows may have at most %d columns", LIMIT_COLUMNS);
+}
+
+/* Only one of a reward and a cost has the role. The other may yet be a measure. */
+static bool rivals_reward(const column_set *columns, column_meaning meaning) {
+    if (meaning.role != COLUMN_REWARD || columns->naming.edition < EDITION_2)
+        return false;
+    return meaning.is_variant ? (columns->named & COLUMN_BIT(COLUMN_REWARD)) ||
+                                    (columns->has_plain_reward && meaning.rank != RANK_CHOSEN)
+                              : columns->named & NAMED_COST;
 }
 
 bool columns_add(column_set *columns, span name, heading *added, mdpd_error *error) {
@@ -75,6 +87,12 @@ bool columns_add(column_set *columns, span name, heading *added, mdpd_error *err
     if (meaning.role == COLUMN_UNKNOWN ||
         (meaning.rank && meaning.rank < columns->naming.rank_of[meaning.role]))
         return add_extra(columns, name, &added->extra, error);
+    if (rivals_reward(columns, meaning)) {
+        if (!add_extra(columns, name, &added->extra, error))
+            return false;
+        columns_extra(columns, added->extra)->rivals_reward = true;
+        return true;
+    }
     *added = (heading){meaning.role, 0};
     if (meaning.role == COLUMN_UNNAMED)
         return true;
@@ -172,6 +190,7 @@ bool columns_join(column_set *columns, const column_set *more, mdpd_error *error
         if (!add_extra(columns, (span){name.name, name.length}, &index, error))
             return false;
         extra_column *extra = columns_extra(columns, index), *from = columns_extra(more, i);
+        extra->rivals_reward |= from->rivals_reward;
         extra->kinds |= from->kinds;
         extra->beside |= from->beside;
         extra->figures += from->figures;

@@ -17,8 +17,13 @@ typedef enum cell_kind {
     CELL_BIT = 8 /* 0 or 1 */
 } cell_kind;
 
-/* A column with no role. What its cells hold is noted, to judge at the end whether it matters. */
+/* A column with none of those roles. While it holds numbers, they go to a further column of the
+ * draft. What its cells hold is noted, to judge at the end whether it matters. */
 typedef struct extra_column {
+    further_role further;
+    uint32_t kept;      /* that column's place in the draft, from 1; 0 until it has a number */
+    char flaw[48];      /* the first cell that is no number, in quotes, which ends the keeping */
+    bool rivals_reward; /* a cost beside a reward, or the reverse */
     column_concern concern;
     bool is_dismissed;
     unsigned resembles;    /* the roles whose names it may be a misspelling of */
@@ -36,6 +41,7 @@ typedef struct column_set {
     column_naming naming;
     buffer headings; /* by position, where the table has a header or `columns` is a list */
     unsigned named;
+    bool has_plain_reward;          /* to which a cost gives way; from the survey */
     unsigned chosen;                /* the roles whose columns the caller named */
     char name_of[COLUMN_COUNT][64]; /* as the table spells them; empty if longer */
 

@@ -62,7 +62,9 @@ bool document_join(document *request, const document *part, size_t first_state) 
     bool ok = (map.states = coder_join(&rows->states, &part->rows.states, error)) &&
               (map.actions = coder_join(&rows->actions, &part->rows.actions, error)) &&
               join_gym_states(request, &part->rows, &map) &&
-              join_outcomes(request, &part->draft, &map) && join_columns(rows, &part->rows, error);
+              join_columns(rows, &part->rows, error) &&
+              listing_join_further(rows, &request->draft, &part->rows, &part->draft, error) &&
+              join_outcomes(request, &part->draft, &map);
     mem_free(map.states);
     mem_free(map.actions);
     return ok;

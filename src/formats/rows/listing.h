@@ -63,6 +63,30 @@ bool listing_agrees(const listing *rows, const listing *more);
 
 void listing_free(listing *rows);
 
+/* ---- further.c. `index` is that of an extra column, whose cell is of the next outcome. */
+
+#define FLAW_OF_TOO_MANY "-"
+
+/* For listing_note_number. */
+bool listing_start_keeping(listing *rows, model_draft *draft, uint32_t index, mdpd_error *error);
+
+static inline bool listing_note_number(listing *rows, model_draft *draft, uint32_t index,
+                                       double number, mdpd_error *error) {
+    const extra_column *extra = columns_extra(&rows->columns, index);
+    return (extra->kept || listing_start_keeping(rows, draft, index, error)) &&
+           (!extra->kept ||
+            further_set(&draft->further[extra->kept - 1], draft->n_outcomes, number, error));
+}
+
+/* For a cell that is neither blank nor a number. */
+bool listing_note_text(listing *rows, model_draft *draft, uint32_t index, span text,
+                       mdpd_error *error);
+/* After columns_join, and before the outcomes of `more` are added. */
+bool listing_join_further(listing *rows, model_draft *draft, const listing *more,
+                          const model_draft *its_draft, mdpd_error *error);
+/* Whether rates or intervals stand in for the probabilities. */
+bool listing_has_other_weights(const listing *rows);
+
 /* ---- checks.c */
 
 /* Refuses a header or a row object that lacks a column. `present` are its roles, as bits. */
@@ -71,7 +95,11 @@ bool listing_check_present(const listing *rows, unsigned present, mdpd_error *er
 /* After the last row: refuses a column with no role that may change the answer. `beside` has the
  * bit of `named` for rewards or for costs, where those come apart from the rows. */
 bool listing_check_extras(const listing *rows, size_t n_outcomes, unsigned beside,
-                          mdpd_error *error);
+                          const json_t *members, mdpd_error *error);
+/* The same for a column of amounts that the reward leaves out, unless the request uses it as a
+ * measure. It is no concern of a request with weights. */
+bool listing_check_amounts(const listing *rows, unsigned beside, const json_t *members,
+                           mdpd_error *error);
 
 static inline coder *listing_coder(listing *rows, column_role role) {
     return role == COLUMN_ACTION ? &rows->actions : &rows->states;

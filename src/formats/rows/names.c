@@ -26,11 +26,6 @@ static letters letters_of(span name) {
     return plain;
 }
 
-static bool letters_are_among(span name, const char *list) {
-    letters plain = letters_of(span_trim(name));
-    return *plain.text && word_is_among(plain.text, strlen(plain.text), list);
-}
-
 static column_meaning main_meaning(span name) {
     static const struct {
         const char *letters;
@@ -197,7 +192,34 @@ bool column_is_declined(const column_naming *naming, const char *key) {
 
 /* ---- Columns with no role. */
 
-static const char unread_names[] = " stage duration rate rewardrate costrate lower upper ";
+static further_role further_role_of(span name) {
+    letters plain = letters_of(span_trim(name));
+    further_role role = 0;
+    while (role < FURTHER_MEASURE &&
+           strcmp(plain.text, letters_of(span_of(further_names[role])).text) != 0)
+        role++;
+    return role;
+}
+
+/* What `columns` gives for a further role: a name, null, or NULL. */
+static const json_t *choice_for_further(const column_naming *naming, further_role role) {
+    const char *key;
+    json_t *choice;
+    json_object_foreach ((json_t *)naming->option, key, choice)
+        if (role != FURTHER_MEASURE && further_role_of(span_of(key)) == role)
+            return choice;
+    return NULL;
+}
+
+further_role column_further_role(const column_naming *naming, span name) {
+    const char *key;
+    json_t *choice;
+    json_object_foreach ((json_t *)naming->option, key, choice)
+        if (json_is_string(choice) && span_is_any_case(span_trim(name), json_string_value(choice)))
+            return further_role_of(span_of(key));
+    further_role role = further_role_of(before_brackets(name));
+    return naming->edition < EDITION_2 || choice_for_further(naming, role) ? FURTHER_MEASURE : role;
+}
 
 static column_concern concern_of_words(const name_words *words) {
     static const char bookkeeping[] =
@@ -232,8 +254,8 @@ static column_concern concern_of_words(const name_words *words) {
 }
 
 column_concern column_concern_of(const column_naming *naming, span name) {
-    if (letters_are_among(before_brackets(name), unread_names))
-        return CONCERN_UNREAD;
+    if (column_further_role(naming, name) != FURTHER_MEASURE)
+        return CONCERN_FURTHER;
     column_meaning displaced = own_meaning(span_trim(name), naming->edition);
     if (displaced.role == COLUMN_DONE || displaced.rank == RANK_COUNT || span_is(name, "#"))
         return CONCERN_NONE;
@@ -244,16 +266,8 @@ column_concern column_concern_of(const column_naming *naming, span name) {
 }
 
 bool column_is_dismissed(const column_naming *naming, span name) {
-    if (!json_is_object(naming->option))
-        return false;
-    if (column_concern_of(naming, name) != CONCERN_UNREAD)
-        return column_named(naming, name).role != COLUMN_REWARD;
-    const char *key;
-    json_t *choice;
-    json_object_foreach ((json_t *)naming->option, key, choice)
-        if (strcmp(letters_of(span_of(key)).text, letters_of(before_brackets(name)).text) == 0)
-            return json_is_null(choice);
-    return false;
+    return json_is_object(naming->option) && column_further_role(naming, name) == FURTHER_MEASURE &&
+           column_named(naming, name).role != COLUMN_REWARD;
 }
 
 bool column_suggests_an_end(span name) {
@@ -283,13 +297,12 @@ static bool check_choice(const json_t *option, span key, const json_t *choice,
     const path *place = PATH_KEY(PATH("columns"), key);
     if (!json_is_string(choice) && !json_is_null(choice))
         return refuse_value(choice, place, "the name of a column, or null", error);
-    if (letters_are_among(key, unread_names))
-        return json_is_null(choice) ||
-               fail_in(error, place, "a column %s is not read yet", span_quoted(key).text);
-    if (!column_of_key(key).rank && !key_find(key, operation_keys, &(request_key){0}))
+    if (!column_of_key(key).rank && further_role_of(key) == FURTHER_MEASURE &&
+        !key_find(key, operation_keys, &(request_key){0}))
         return fail_in(error, place,
                        "the keys of \"columns\" are mdpd's names, and its values yours: state, "
-                       "action, next, probability, count, reward, cost, done or a key of the "
+                       "action, next, probability, count, reward, cost, done, a column such as "
+                       "duration, or a key of the "
                        "request, but not %s",
                        span_quoted(key).text);
     const char *other;

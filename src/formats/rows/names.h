@@ -4,6 +4,7 @@
 
 #include "formats/edition.h"
 #include "formats/text.h"
+#include "model/further.h"
 
 #include <jansson.h>
 
@@ -58,9 +59,11 @@ typedef enum column_concern {
     CONCERN_CLOCK,  /* `step`: bookkeeping in a log, but a stage in a table */
     CONCERN_WEIGHT, /* `T`, `weight`: perhaps the probability, perhaps a stage or a factor */
     CONCERN_AMOUNT, /* `revenue`, `discount`, `holding_cost` */
-    CONCERN_UNREAD  /* `stage`, `duration`: kept for what they mean in the field */
+    CONCERN_FURTHER /* `stage`, `duration`: it has a role as a further column */
 } column_concern;
 
+/* FURTHER_MEASURE where it has no other role. */
+further_role column_further_role(const column_naming *naming, span name);
 column_concern column_concern_of(const column_naming *naming, span name);
 /* Whether the caller has said to ignore it, by naming others or by declining it. */
 bool column_is_dismissed(const column_naming *naming, span name);

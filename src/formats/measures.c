@@ -1,0 +1,119 @@
+#include "formats/measures.h"
+
+#include "base/limits.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+static bool matches(span name, const char *given) {
+    return given && (!name.data || span_is_any_case(name, given));
+}
+
+static bool list_names(const json_t *list, span name) {
+    for (size_t i = 0; i < list_size(list); i++) {
+        const json_t *item = list_at(list, i);
+        if (matches(name, json_string_value(json_is_object(item) ? member(item, "measure") : item)))
+            return true;
+    }
+    return false;
+}
+
+bool request_includes(const json_t *members, const char *word) {
+    return list_names(member(members, "include"), span_of(word));
+}
+
+/* The query's constraints.cost.at_most has the key "cost.at_most". */
+static bool keys_name(const json_t *object, span name) {
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value)
+        if (matches(name, key) || (strlen(key) > name.length && key[name.length] == '.' &&
+                                   strncasecmp(key, name.data, name.length) == 0))
+            return true;
+    return false;
+}
+
+bool request_names_measure(const json_t *members, span name) {
+    static const char *const keys[] = {"weights", "measures", "constraints", "minimize",
+                                       "maximize"};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (list_names(member(members, keys[i]), name) || keys_name(member(members, keys[i]), name))
+            return true;
+    return false;
+}
+
+bool request_uses_measures(const json_t *members) {
+    return request_names_measure(members, (span){0}) || request_includes(members, "measures");
+}
+
+static bool is_further(const mdpd_model *model, uint32_t measure) {
+    const model_measure *each = &model->measures->list[measure];
+    return !each->is_reward && !each->is_incidental && model_measure_is_usable(model, measure);
+}
+
+/* The reward is reported as a measure only beside others, or on request. */
+bool request_reports_measure(const json_t *members, const mdpd_model *model, uint32_t measure) {
+    span name = span_of(model_measure_name(model, measure));
+    if (member(members, "measures"))
+        return list_names(member(members, "measures"), name);
+    if (!member(members, "start") && !request_uses_measures(members))
+        return false;
+    if (!model->measures->list[measure].is_reward)
+        return request_names_measure(members, name) || is_further(model, measure);
+    bool has_others = false;
+    for (uint32_t other = 0; other < model_count_measures(model) && !has_others; other++)
+        has_others = is_further(model, other);
+    return has_others || request_uses_measures(members);
+}
+
+bool find_measure(const mdpd_model *model, span name, const path *place, uint32_t *measure,
+                  mdpd_error *error) {
+    if ((*measure = model_find_measure(model, name.data, name.length)) != LABEL_MISSING)
+        return true;
+    const char *names[LIMIT_MEASURES + 2] = {0};
+    char known[160] = "";
+    for (uint32_t i = 0; i < model_count_measures(model); i++) {
+        label_text quoted = span_quoted(span_of(names[i] = model_measure_name(model, i)));
+        if (strlen(known) + strlen(quoted.text) + strlen("; it has ") < sizeof known)
+            snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s",
+                     *known ? ", " : "; it has ", quoted.text);
+    }
+    hint nearest = hint_among(name, names);
+    return fail_in(error, place, "the model has no measure %s%s", span_quoted(name).text,
+                   *nearest.text ? nearest.text
+                   : *known      ? known
+                                 : "; a measure is a further column of numbers, a line such as "
+                                   "\"measure waste = ...\", or a reward structure");
+}
+
+bool read_measure(const mdpd_model *model, const json_t *name, const path *place, uint32_t *measure,
+                  mdpd_error *error) {
+    return json_is_string(name) ? find_measure(model, value_span(name), place, measure, error)
+                                : refuse_value(name, place, "the name of a measure", error);
+}
+
+bool read_weights(const json_t *members, const mdpd_model *model, double *weights,
+                  mdpd_error *error) {
+    const json_t *given = member(members, "weights");
+    if (!json_object_size(given))
+        return refuse_value(
+            given, PATH("weights"),
+            "a number for each measure that counts, such as {\"qaly\": 50000, \"cost\": -1}",
+            error);
+    bool is_given[LIMIT_MEASURES + 1] = {0};
+    const char *name;
+    json_t *weight;
+    json_object_foreach ((json_t *)given, name, weight) {
+        const path *place = PATH_KEY(PATH("weights"), span_of(name));
+        uint32_t measure;
+        if (!find_measure(model, span_of(name), place, &measure, error) ||
+            !read_number(member(given, name), place, -LIMIT_VALUE, LIMIT_VALUE, &weights[measure],
+                         error))
+            return false;
+        if (is_given[measure])
+            return fail_in(error, place, "the measure %s has two weights; give one",
+                           span_quoted(span_of(name)).text);
+        is_given[measure] = true;
+    }
+    return true;
+}
