@@ -56,6 +56,7 @@ typedef struct mdpd_trajectory {
     uint32_t *states;  /* n_moves + 1 */
     uint32_t *actions; /* n_moves */
     double *rewards;   /* n_moves */
+    double *times;     /* n_moves + 1, in a model with rates or durations; else NULL */
     bool cut_short;
 } mdpd_trajectory;
 
@@ -69,6 +70,7 @@ typedef struct mdpd_simulation {
     double *returns;    /* one an episode */
     double *sorted;     /* the same, rising */
     double mean, standard_deviation, standard_error, mean_length;
+    double mean_time;     /* of an episode, in a model with rates or durations; else NaN */
     double optimal_value; /* the solver's figure for the mean; NaN where a policy was given */
     mdpd_trajectory *trajectories;
     uint32_t n_trajectories;

@@ -91,7 +91,7 @@ typedef struct mdpd_options {
     bool minimize;
     double gamma;                 /* in [0, 1]; unused under MDPD_AVERAGE and MDPD_REACH */
     uint32_t horizon;             /* of MDPD_FINITE_HORIZON; or of MDPD_REACH, where 0 is none */
-    const double *final_values;   /* one a state, after the last stage; NULL is zeros */
+    const double *final_values;   /* one a state, perhaps an infinite loss; NULL is zeros */
     const double *initial_values; /* one a state; NULL is a cold start */
     double tolerance;             /* the bound to reach; 0 runs until rounding stops progress */
     uint64_t max_iterations;      /* 0 is no cap */
@@ -101,13 +101,14 @@ typedef struct mdpd_options {
     const uint32_t *track;                           /* states whose values the history holds */
     uint32_t n_track;
     mdpd_monitor monitor;
+    double discount_rate; /* if `gamma` is exp(-this), rates and durations use this, unrounded */
 } mdpd_options;
 
 /* The solution owns its arrays. Optional ones are NULL unless they apply. */
 typedef struct mdpd_solution {
     mdpd_status status;
     mdpd_criterion criterion;
-    double *values;     /* one a state; may be infinite under MDPD_TOTAL */
+    double *values;     /* one a state; may be infinite under MDPD_TOTAL, or from `final_values` */
     uint32_t *policy;   /* one action a state, or MDPD_NO_ACTION */
     double error_bound; /* INFINITY where a stopped run has no finite bound yet */
     double tolerance;   /* the bound that the run aimed for */

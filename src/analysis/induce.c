@@ -271,6 +271,7 @@ static void summarize(const induction *job) {
     induced->reward_max = most;
     induced->reward_slack = job->model->reward_slack + worst.slack;
     induced->subnormal_error = job->model->subnormal_error + worst.subnormal;
+    induced->added_error = job->model->added_error;
     induced->longest_row = longest;
     induced->ends = ends;
     if (!has_noise) {

@@ -28,6 +28,7 @@ mdpd_status status_of_both(mdpd_status first, mdpd_status second) {
 mdpd_options side_options(const mdpd_options *options) {
     mdpd_options side = mdpd_default_options(options->gamma);
     side.criterion = options->criterion;
+    side.discount_rate = options->discount_rate;
     side.minimize = options->minimize;
     side.horizon = options->horizon;
     side.final_values = options->final_values;

@@ -118,9 +118,9 @@ static bool find_initial_values(const scenario_base *base, api_input *input, con
  */
 static bool expands_within(const json_t *one, const json_t *other) {
     static const char *const harmless[] = {
-        "parameters", "gamma",          "tolerance", "algorithm", "max_iterations",
-        "time_limit", "initial_values", "at",        "include",   "track",
-        "seed",       "description",    "title",     NULL};
+        "parameters",     "gamma",      "discount_rate",  "tolerance", "algorithm",
+        "max_iterations", "time_limit", "initial_values", "at",        "include",
+        "track",          "seed",       "description",    "title",     NULL};
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)one, key, value) {

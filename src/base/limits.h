@@ -26,6 +26,10 @@
 /* Values stay this far below overflow, so that their sums and differences are finite too. */
 #define LIMIT_VALUE 1e290
 
+/* A duration other than 0, and the sum of a pair's rates, lie between this and its inverse, so that
+ * the ratio of any two is far from overflow and underflow. */
+#define LIMIT_TIME 1e100
+
 /* ---- Formulas. */
 
 /* State variables, action variables and draws together, after arrays are unrolled. A multiple of

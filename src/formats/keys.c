@@ -42,6 +42,7 @@ static const request_key known_keys[] = {
     OPTION("gamma"),
     {.name = "discount", .meaning = "gamma"},
     {.name = "beta", .meaning = "gamma"},
+    OPTION("discount_rate"),
     OPTION("title"),
     OPTION("description"),
     OPTION("n_states"),

@@ -34,6 +34,7 @@ bool read_penalty(const json_t *members, bool has_costs, bool *minimize, mdpd_er
 static bool check_criterion(const json_t *members, mdpd_criterion criterion, double gamma,
                             mdpd_error *error) {
     const char *name = mdpd_criterion_names[criterion];
+    const char *discount = member(members, "discount_rate") ? "discount_rate" : "gamma";
     bool is_undiscounted = criterion == MDPD_TOTAL || criterion == MDPD_REACH;
     if (criterion == MDPD_FINITE_HORIZON && !member(members, "horizon"))
         return fail_at(error, "/horizon", "finite_horizon needs \"horizon\", the number of stages");
@@ -47,8 +48,8 @@ static bool check_criterion(const json_t *members, mdpd_criterion criterion, dou
     if (criterion != MDPD_FINITE_HORIZON && member(members, "final_values"))
         return fail_at(error, "/final_values", "final_values need a \"horizon\" to come after");
     if (!isnan(gamma) && (criterion == MDPD_AVERAGE || (is_undiscounted && gamma != 1)))
-        return fail_at(error, "/gamma", "the criterion \"%s\" has no discount; leave gamma out",
-                       name);
+        return fail_in(error, PATH(discount), "the criterion \"%s\" has no discount; leave %s out",
+                       name, discount);
     return true;
 }
 
@@ -63,11 +64,27 @@ static bool check_goal(const json_t *members, mdpd_criterion criterion, double g
            (criterion == MDPD_DISCOUNTED && gamma == 1) || gamma_is_optional || refuse_goal(error);
 }
 
+/* Leaves gamma NaN where there is none. */
+static bool read_discount(const json_t *members, mdpd_options *solver, mdpd_error *error) {
+    solver->gamma = NAN;
+    if (!member(members, "discount_rate"))
+        return read_number(OPTION("gamma"), 0, 1, &solver->gamma, error);
+    if (member(members, "gamma"))
+        return fail_at(error, "/discount_rate",
+                       "discount_rate stands for gamma, which is exp(-rate); give only one");
+    if (!read_number(OPTION("discount_rate"), 0, LIMIT_TIME, &solver->discount_rate, error))
+        return false;
+    solver->gamma = exp(-solver->discount_rate);
+    return solver->gamma < 1 || solver->discount_rate == 0 ||
+           fail_at(error, "/discount_rate",
+                   "a discount_rate of %g cannot be told from 0; use a longer unit of time",
+                   solver->discount_rate);
+}
+
 static bool read_criterion(const json_t *members, bool gamma_is_optional, mdpd_options *solver,
                            mdpd_error *error) {
     uint64_t horizon = 0;
-    solver->gamma = NAN;
-    if (!read_number(OPTION("gamma"), 0, 1, &solver->gamma, error) ||
+    if (!read_discount(members, solver, error) ||
         !read_count(OPTION("horizon"), 1, LIMIT_HORIZON, &horizon, error))
         return false;
     int criterion = horizon              ? MDPD_FINITE_HORIZON
@@ -228,12 +245,15 @@ json_t *options_overlay(const json_t *lower, const json_t *upper) {
         return both;
     const json_t *criterion = member(upper, "criterion");
     bool reaches = names_criterion(criterion, MDPD_REACH);
-    if (member(upper, "gamma") ||
+    bool discounts = member(upper, "gamma") || member(upper, "discount_rate");
+    if (discounts ||
         (member(upper, "horizon") && !names_criterion(member(lower, "criterion"), MDPD_REACH)))
         json_object_del(both, "criterion");
-    if (names_criterion(criterion, MDPD_AVERAGE) || names_criterion(criterion, MDPD_TOTAL) ||
-        reaches)
+    if (discounts || names_criterion(criterion, MDPD_AVERAGE) ||
+        names_criterion(criterion, MDPD_TOTAL) || reaches) {
         json_object_del(both, "gamma");
+        json_object_del(both, "discount_rate");
+    }
     if (criterion && !names_criterion(criterion, MDPD_FINITE_HORIZON)) {
         if (!reaches)
             json_object_del(both, "horizon");

@@ -25,6 +25,7 @@ typedef struct model_outcomes {
     uint32_t *next;      /* a state, perhaps with OUTCOME_DONE; never the sink */
     double *probability; /* positive; those of a pair sum to 1 within rounding */
     double *reward;      /* NULL where each outcome pays the reward of its pair */
+    double *duration; /* NULL where each outcome takes as long as its pair, or there is no clock */
 } model_outcomes;
 
 /* Accepts a zeroed struct. */
@@ -49,6 +50,14 @@ typedef struct model_goal {
     bool may_be_done; /* some row leads to the sink, which is no goal */
     bool has_losses;  /* some reward is negative */
 } model_goal;
+
+/* How long steps take: clock.h. Each array has n_pairs entries, and all are NULL where every step
+ * takes one unit of time. */
+typedef struct model_clock {
+    double *rate;        /* positive: a step takes an exponential time, and pays at its end */
+    double *duration;    /* in place of that: the mean of a time that is paid for at its start */
+    double *reward_rate; /* also paid, by unit of time, with the sign of `reward`; may be NULL */
+} model_clock;
 
 struct mdpd_model {
     uint32_t n_states, n_actions, n_pairs, n_entries;
@@ -77,6 +86,9 @@ struct mdpd_model {
     bool *reward_is_noise;
     double
         subnormal_error; /* what rescaling adds to the relative error of a subnormal probability */
+    double added_error;  /* of a reduced model, as in solver/problem.h */
+
+    model_clock clock;
 
     labels *state_labels, *action_labels; /* NULL where they are 0, 1, 2, ... */
     uint32_t n_transitions;               /* possible outcomes, counted before merging */

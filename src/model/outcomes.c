@@ -71,7 +71,7 @@ bool build_keep_outcomes(build *work) {
 model_outcomes model_outcomes_of(const mdpd_model *model) {
     if (model->outcomes.first)
         return model->outcomes;
-    return (model_outcomes){model->first_entry, model->next, model->probability, NULL};
+    return (model_outcomes){model->first_entry, model->next, model->probability, NULL, NULL};
 }
 
 void model_outcomes_free(model_outcomes *outcomes) {
@@ -79,5 +79,6 @@ void model_outcomes_free(model_outcomes *outcomes) {
     mem_free(outcomes->next);
     mem_free(outcomes->probability);
     mem_free(outcomes->reward);
+    mem_free(outcomes->duration);
     *outcomes = (model_outcomes){0};
 }

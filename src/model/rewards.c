@@ -93,8 +93,9 @@ static bool survey(mdpd_model *model, double penalty, uint32_t *available, mdpd_
 /* A copy of the rows that stay. Its `reward` is that of `all`, closed up in place. */
 static bool keep_rows(const mdpd_model *model, model_outcomes all, model_outcomes *kept) {
     size_t room = (size_t)all.first[model->n_pairs] + MODEL_ENTRY_PADDING;
-    *kept = (model_outcomes){mem_new_zero(uint32_t, model->n_pairs + 1),
-                             mem_new_zero(uint32_t, room), mem_new_zero(double, room), all.reward};
+    *kept =
+        (model_outcomes){mem_new_zero(uint32_t, model->n_pairs + 1), mem_new_zero(uint32_t, room),
+                         mem_new_zero(double, room), all.reward, NULL};
     if (!kept->first || !kept->next || !kept->probability)
         return false;
     for (uint32_t pair = 0, row = 0; pair < model->n_pairs; pair++) {
@@ -152,7 +153,8 @@ static bool check_dead_ends(mdpd_model *model, const mdpd_model *base, mdpd_erro
 static bool drop_unavailable(mdpd_model *model, const mdpd_model *base, mdpd_error *error) {
     model_outcomes rows;
     bool ok = keep_rows(
-        model, (model_outcomes){base->first_entry, base->next, base->probability, NULL}, &rows);
+        model, (model_outcomes){base->first_entry, base->next, base->probability, NULL, NULL},
+        &rows);
     model->first_entry = rows.first;
     model->next = rows.next;
     model->probability = rows.probability;

@@ -25,6 +25,7 @@ static inline problem problem_of(const mdpd_model *model, double gamma) {
                      .rows_sorted = true,
                      .reward_slack = model->reward_slack,
                      .subnormal_error = model->subnormal_error,
+                     .added_error = model->added_error,
                      .reward_is_noise = model->reward_is_noise};
 }
 

@@ -143,7 +143,7 @@ ALWAYS_INLINE double q_value_of(const problem *p, uint32_t pair, const double *v
  * chain of roundings above, the product with gamma, and the stored probabilities' own error. */
 static inline double expectation_error(const problem *p) {
     double depth = smaller(p->longest_row, p->longest_row / 4.0 + 6);
-    return (depth + 2) * ROUNDOFF + DATA_ERROR;
+    return (depth + 2) * ROUNDOFF + data_error(p);
 }
 
 #endif

@@ -39,10 +39,17 @@ typedef struct problem {
     /* Besides DATA_ERROR: the absolute error of any reward but an exact 0, and the relative error
      * of any subnormal probability. */
     double reward_slack, subnormal_error;
+    double added_error;          /* what a reduction has added to DATA_ERROR */
     const bool *reward_is_noise; /* n_pairs, or NULL: its terms cancel to within their rounding */
 
     scratch owned; /* the arrays that are not borrowed */
 } problem;
+
+/* The relative error of a probability or reward. Of the probability of staying in the same state,
+ * `added_error` is an absolute error instead. */
+static inline double data_error(const problem *p) {
+    return DATA_ERROR + p->added_error;
+}
 
 /* A copy of `parent` that owns nothing. */
 problem problem_borrow(const problem *parent);

@@ -51,7 +51,8 @@ void network_read_settings(network *net, const json_t *members) {
 }
 
 static bool has_own_criterion(const json_t *members) {
-    static const char *const keys[] = {"gamma", "gammas", "horizon", "criterion", "goal"};
+    static const char *const keys[] = {"gamma",   "discount_rate", "gammas",
+                                       "horizon", "criterion",     "goal"};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (member(members, keys[i]))
             return true;
@@ -138,8 +139,8 @@ bool property_set_options(const question *asked, const json_t *members, definiti
                           mdpd_error *error) {
     if (!asked->kind)
         return true;
-    static const char *const settled[] = {"criterion",    "objective", "gamma", "horizon",
-                                          "final_values", "goal",      "avoid"};
+    static const char *const settled[] = {"criterion", "objective",    "gamma", "discount_rate",
+                                          "horizon",   "final_values", "goal",  "avoid"};
     for (size_t i = 0; i < sizeof settled / sizeof *settled; i++)
         if (member(members, settled[i]))
             return fail_in(

@@ -206,7 +206,7 @@ static void clamp_gains(const problem *p, result *out) {
     for (uint32_t state = 0; state < p->n_states; state++) {
         double gain = clamped(out->gain[state], rewards);
         if (gain != out->gain[state])
-            out->bound = larger(out->bound, 2 * DATA_ERROR * fabs(gain) + p->reward_slack);
+            out->bound = larger(out->bound, 2 * data_error(p) * fabs(gain) + p->reward_slack);
         out->gain[state] = gain;
     }
 }

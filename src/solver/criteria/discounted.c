@@ -40,8 +40,8 @@ static void clamp_values(const problem *p, result *out) {
     for (uint32_t state = 0; state < p->n_states; state++) {
         double value = clamped(out->values[state], p->possible);
         if (value != out->values[state])
-            out->bound =
-                larger(out->bound, 4 * DATA_ERROR * fabs(value) + p->reward_slack / (1 - p->gamma));
+            out->bound = larger(out->bound,
+                                4 * data_error(p) * fabs(value) + p->reward_slack / (1 - p->gamma));
         out->values[state] = value;
     }
 }

@@ -89,7 +89,7 @@ static void gain_of_one_state(const problem *p, const bool *inside, uint32_t sta
             job->gain = p->reward[pair];
             job->choice[state] = pair;
         }
-    job->bound = 2 * DATA_ERROR * fabs(job->gain) + p->reward_slack;
+    job->bound = 2 * data_error(p) * fabs(job->gain) + p->reward_slack;
     if (job->values)
         job->values[state] = 0;
 }

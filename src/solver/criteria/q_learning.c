@@ -96,7 +96,7 @@ static void check_states(void *context, range states) {
         double change = fabs(exact - job->q_values[pair]),
                size = fabs(p->reward[pair]) + fabs(exact);
         found.residual = larger(found.residual, change);
-        found.rounding = larger(found.rounding, (DATA_ERROR + 2 * ROUNDOFF) * size);
+        found.rounding = larger(found.rounding, (data_error(p) + 2 * ROUNDOFF) * size);
         found.unsettled |= change > SETTLED * size + DBL_MIN;
     }
     job->parts[states.slot] = found;

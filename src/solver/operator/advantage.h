@@ -41,8 +41,8 @@ ALWAYS_INLINE advantage advantage_of(const problem *p, uint32_t state, uint32_t 
     }
     double reward = p->reward[pair], decay = (1 - p->gamma) * (high + low);
     double length = row_length(p, pair);
-    double error = (DATA_ERROR + 6 * ROUNDOFF) * (fabs(reward) + fabs(decay)) +
-                   (DATA_ERROR + (length + 8) * ROUNDOFF) * movement;
+    double error = (data_error(p) + 6 * ROUNDOFF) * (fabs(reward) + fabs(decay)) +
+                   (data_error(p) + (length + 8) * ROUNDOFF) * movement;
     bool all_zero = spread == 0 && reward == 0 && (p->gamma == 1 || high + low == 0);
     if (error < 0x1p-900 * (1 + spread) && !all_zero)
         error += DBL_TRUE_MIN * (length + 2 + spread);

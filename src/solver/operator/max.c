@@ -166,9 +166,10 @@ static q_source pick_source(max_operator *t, const double *values) {
  * all the others: an action worth -1e9 costs nothing. DBL_MIN covers what underflowed. */
 static double rounding_of(const problem *p, const backup *last, double step_cost) {
     double residual = residual_of(last), values = last->magnitude + residual;
-    double error = (expectation_error(p) + DATA_ERROR) * values +
-                   (DATA_ERROR + 3 * ROUNDOFF) * (last->magnitude + fabs(step_cost) + last->loss) +
-                   2 * ROUNDOFF * residual;
+    double error =
+        (expectation_error(p) + data_error(p)) * values +
+        (data_error(p) + 3 * ROUNDOFF) * (last->magnitude + fabs(step_cost) + last->loss) +
+        2 * ROUNDOFF * residual;
     return error + p->reward_slack + (values > 0 ? DBL_MIN : 0);
 }
 

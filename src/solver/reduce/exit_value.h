@@ -64,7 +64,7 @@ ALWAYS_INLINE known_value exit_value(const problem *p, uint32_t pair, const know
     }
     double reward = scale * p->reward[pair], decay = (1 - p->gamma) * (base.high + base.low);
     double length = row_length(p, pair), terms = fabs(reward) + fabs(decay) + movement;
-    double relative = 2 * DATA_ERROR + (2 * length + 12) * ROUNDOFF;
+    double relative = 2 * data_error(p) + (2 * length + 12) * ROUNDOFF;
     relative += scale > 1 ? 3 * p->subnormal_error : 0;
     double error = relative * terms + (1 + relative) * inherited + scale * slack_of(p, pair);
     if (error < 0x1p-900 * (1 + spread) && spread + terms + fabs(base.high) > 0)
