@@ -293,6 +293,32 @@ paths:
         "500": *500
         "503": *503
 
+  /progress/{id}:
+    get:
+      tags: [Operations]
+      operationId: getProgress
+      summary: See how far an operation has come, while its caller waits
+      parameters:
+        - {name: id, in: path, required: true, description: The `X-Request-Id` that the operation was sent with., schema: {type: string, pattern: "^[A-Za-z0-9_-][A-Za-z0-9._-]{0,63}$"}}
+      responses:
+        "200":
+          description: Its latest iteration; before that, the share of the states that formulas have expanded, or nothing; for a batch, its scenarios.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  iteration: {type: integer, minimum: 1}
+                  error_bound: {$ref: "#/components/schemas/Bound"}
+                  tolerance: {$ref: "#/components/schemas/Bound"}
+                  expanded: {type: number, minimum: 0, maximum: 1}
+                  scenarios_done: {type: integer, minimum: 0}
+                  scenarios: {type: integer, minimum: 1}
+        "401": *401
+        "403": *403
+        "404": *404
+        "413": *413
+
   /jobs:
     post:
       tags: [Jobs]

@@ -46,6 +46,8 @@ typedef struct api_request {
     mdpd_monitor monitor;
     /* Hears the share of its states that formulas have expanded, with the monitor's context. */
     void (*expanding)(void *context, double share); /* may be NULL */
+    /* Hears, from any thread, how many scenarios of a batch are done, with that context too. */
+    void (*counting)(void *context, uint32_t done, uint32_t count); /* may be NULL */
     bool fails_if_cancelled;    /* with MDPD_ABANDONED, since it is not the caller who cancels */
     const api_library *library; /* NULL where there is no store */
 } api_request;

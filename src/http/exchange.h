@@ -22,6 +22,14 @@ typedef struct reply {
     char location[64], allow[48];
 } reply;
 
+/* Of an operation: the worker writes it while the network thread may read it. All start at 0. */
+typedef struct operation_progress {
+    _Atomic uint64_t iteration;
+    _Atomic double error_bound, target;
+    _Atomic double expanded; /* the share of the states, while formulas are expanded */
+    _Atomic uint32_t scenarios_done, scenarios;
+} operation_progress;
+
 typedef struct exchange {
     task work; /* first, so that a task is its exchange */
     server *host;
@@ -40,6 +48,9 @@ typedef struct exchange {
     bool failed; /* and `error` is the reply */
     mdpd_error error;
     reply reply;
+
+    operation_progress progress;
+    LIST_ENTRY(exchange) link; /* in the server's `operations` */
 
     bool dispatched, in_hand;
     double began_at, failed_at;

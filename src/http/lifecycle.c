@@ -138,6 +138,8 @@ static bool check_room_to_wait(exchange *call) {
 
 static enum MHD_Result dispatch(exchange *call) {
     call->dispatched = true;
+    if (call->operation)
+        LIST_INSERT_HEAD(&call->host->operations, call, link);
     call->work = (task){.run = run_handler,
                         .done = resume,
                         .find_time_limit = call->operation ? find_time_limit : NULL,
@@ -207,6 +209,8 @@ void lifecycle_complete(void *context, struct MHD_Connection *connection, void *
     if (!call)
         return;
     *state = NULL;
+    if (call->dispatched && call->operation)
+        LIST_REMOVE(call, link);
     record(call, reason == MHD_REQUEST_TERMINATED_COMPLETED_OK && !call->peer->gone);
     upload_free(&call->body, context);
     reply_free(&call->reply);

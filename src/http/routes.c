@@ -16,6 +16,7 @@ static const route preflight = {"OPTIONS", "*", handle_preflight, ON_NETWORK, FO
 // clang-format off
 static const route routes[] = {
     /* method  path                 handler               thread      access      body   routine */
+    {"GET",    "/progress/{id}",    handle_progress,      ON_NETWORK, FOR_TOKEN,  false, true},
     {"POST",   "/jobs",             handle_add_job,       ON_CLERK,   FOR_TOKEN,  true,  false},
     {"GET",    "/jobs",             handle_list_jobs,     ON_CLERK,   FOR_TOKEN,  false, false},
     {"GET",    "/jobs/{id}",        handle_get_job,       ON_CLERK,   FOR_TOKEN,  false, false},

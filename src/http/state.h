@@ -9,6 +9,8 @@
 #include "http/settings.h"
 #include "jobs/jobs.h"
 
+#include <sys/queue.h>
+
 typedef struct server {
     server_settings settings;
     struct MHD_Daemon *daemon;
@@ -28,6 +30,7 @@ typedef struct server {
     /* The network thread's. */
     random_id request_prefix;
     uint64_t requests;
+    LIST_HEAD(, exchange) operations; /* from when they are dispatched */
     metrics metrics;
     json_t *examples;
 } server;

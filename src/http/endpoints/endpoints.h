@@ -7,7 +7,7 @@
 /* Fills the reply, or returns false with the exchange's error set. */
 typedef bool handler(exchange *call);
 
-handler handle_operation;
+handler handle_operation, handle_progress;
 handler handle_add_job, handle_list_jobs, handle_get_job, handle_get_result, handle_cancel_job,
     handle_delete_job, handle_job_events;
 handler handle_add_model, handle_list_models, handle_get_model, handle_delete_model;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import threading
@@ -15,7 +16,7 @@ import numpy as np
 
 from . import body, models, progress
 from .answer import Answer
-from .errors import Refusal, Unproven, Unreachable
+from .errors import Error, Refusal, Unproven, Unreachable
 from .local import PrivateServer
 from .transport import Reply, Transport
 
@@ -87,9 +88,16 @@ class Client:
         return _checked(answer) if check else answer
 
     def _watched(self, path: str, content: body.Body) -> Reply:
-        bar = progress.Bar()
+        """While it waits, it asks on another connection how far the request has come."""
+        bar, name = progress.Bar(), os.urandom(12).hex()
+
+        def draw() -> None:
+            # A balancer may pass the question to another replica, or the answer may be on its way.
+            with contextlib.suppress(Error):
+                bar.draw(self._json("GET", f"/progress/{name}"))
+
         try:
-            return self._request("POST", path, NPZ, content, lambda: bar.draw(None))
+            return self._request("POST", path, f"{NPZ}X-Request-Id: {name}\r\n", content, draw)
         finally:
             bar.erase()
 
@@ -179,26 +187,27 @@ def _problem(reply: Reply) -> dict[str, Any]:
 
 def _checked(answer: Answer) -> Answer:
     if "n_failed" in answer._starts and answer.n_failed:
-        for number in np.flatnonzero(answer.results.detail != ""):
-            result = answer.results[number]
-            status = int(result.status)
-            if status == 503 and answer.get("stop_requested"):
-                continue  # not begun within the caller's own time limit
-            problem = {"status": status, "detail": f"scenario {number}: {result.detail}"}
-            problem["pointer"] = result.get("pointer")
-            problem |= {
-                key: int(result[key]) for key in ("line", "column") if result.get(key, 0) > 0
-            }
-            raise Refusal(problem, answer)
-    if "status" not in answer._starts or answer.status == "optimal":
+        _raise_first_failure(answer)
+    if "status" not in answer._starts or answer.status == "optimal" or answer.get("stop_requested"):
         return answer
     # A tolerance of 0 asks to go on until rounding stops progress.
-    if answer.get("stop_requested") or (answer.status, answer.get("tolerance")) == (
-        "precision_limit",
-        0,
-    ):
+    runs = answer.get("results", answer)
+    is_exhausted = (runs.status == "precision_limit") & (runs.get("tolerance") == 0)
+    if answer.status == "precision_limit" and np.all(is_exhausted | (runs.status == "optimal")):
         return answer
     raise Unproven(answer)
+
+
+def _raise_first_failure(batch: Answer) -> None:
+    for number in np.flatnonzero(batch.results.detail != ""):
+        result = batch.results[number]
+        status = int(result.status)
+        if status == 503 and batch.get("stop_requested"):
+            continue  # it was not begun within the caller's own time limit
+        problem = {"status": status, "detail": f"scenario {number}: {result.detail}"}
+        problem["pointer"] = result.get("pointer")
+        problem |= {key: int(result[key]) for key in ("line", "column") if result.get(key, 0) > 0}
+        raise Refusal(problem, batch)
 
 
 class Model:

@@ -27,15 +27,15 @@ def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
     keys, files = _unpack(model, given)
     keys.update(given)
     for key, value in list(keys.items()):
-        if key in _MATRICES:
+        if isinstance(value, os.PathLike):
+            files.append(_file(keys.pop(key))._replace(key=key))
+        elif key in _MATRICES:
             _take_sparse(keys, key)
         elif _is_frame(value) and key == "transitions":
             files.append(_rows(keys.pop(key)))
         elif _is_frame(value) and key in _REWARDS:
             table = _with_named_index(keys.pop(key)).to_csv(index=False)
             files.append(File(f"{key}.csv", [table.encode()]))
-        elif isinstance(value, os.PathLike):
-            files.append(_file(keys.pop(key))._replace(key=key))
     return {key: _dense(value) for key, value in keys.items()}, files
 
 

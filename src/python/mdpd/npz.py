@@ -15,13 +15,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import Error
+
 _LOCAL_HEADER = struct.Struct("<I18xIHH")  # signature, size, and the lengths of name and extra
 _LOCAL_SIGNATURE = 0x04034B50
+_END_SIGNATURE, _END_BYTES = b"PK\5\6", 22
 _NPY_PREFIX_BYTES = 10
 
 
 def index(file: bytearray) -> dict[str, int]:
     """Where each array's .npy file starts, by its name."""
+    if not file.startswith(_END_SIGNATURE, len(file) - _END_BYTES):
+        raise Error(f"the reply is not a whole answer of mdpd's; it begins {bytes(file[:40])!r}")
     starts, at = {}, 0
     while len(file) - at >= _LOCAL_HEADER.size:
         signature, size, name_bytes, extra_bytes = _LOCAL_HEADER.unpack_from(file, at)

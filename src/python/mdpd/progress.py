@@ -32,6 +32,8 @@ class Bar:
         if "scenarios" in progress:
             done, count = progress["scenarios_done"], progress["scenarios"]
             return done / max(count, 1), f"scenario {done} of {count}"
+        if "expanded" in progress:
+            return progress["expanded"], "expanding the formulas"
         if "iteration" not in progress:
             return 0, "working"
         words = f"iteration {progress['iteration']}"

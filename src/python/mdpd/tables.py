@@ -44,15 +44,27 @@ def _label_columns(labels: NDArray[Any], variables: Columns, name: str) -> Colum
     return {key: _typed(part, variables[key]) for key, part in zip(variables, parts, strict=True)}
 
 
+def _own_rows(answer: Answer) -> slice:
+    """A batch pads a result that has fewer states than another, or none because it failed."""
+    return slice(np.count_nonzero(~np.isnan(answer.values)) if answer._items else None)
+
+
+def _lists_states(answer: Answer) -> bool:
+    """In a batch, a result may have a blank list because another has one."""
+    if "states" not in answer or not answer._items or not len(answer.states):
+        return "states" in answer
+    first = answer.states[0]
+    return not np.all(first == "" if first.dtype.kind == "U" else np.isnan(first))
+
+
 def _state_columns(answer: Answer, rows: slice) -> Columns:
     variables = _variables(answer, "state")
-    if "states" in answer:
+    if _lists_states(answer):
         return _label_columns(answer.states[rows], variables, "state")
     states = np.arange(*rows.indices(len(answer.values)))
     if not variables:
         return {"state": states}
-    sizes = tuple(map(len, variables.values()))
-    places = np.unravel_index(states % np.prod(sizes), sizes)  # a batch may pad the values
+    places = np.unravel_index(states, tuple(map(len, variables.values())))
     return {key: variables[key][place] for key, place in zip(variables, places, strict=True)}
 
 
@@ -78,7 +90,8 @@ def _with_labels(states: Columns, actions: Columns, others: Columns) -> Columns:
     return _joined(states, values | _joined(actions, values | others, "action."), "state.")
 
 
-def _columns(answer: Answer, rows: slice = slice(None)) -> Columns:
+def _columns(answer: Answer, most: int | None = None) -> Columns:
+    rows = slice(len(answer.values[_own_rows(answer)][:most]))
     others = {"value": answer.values[rows]}
     others |= {key: answer[key][rows] for key in _BY_STATE if key in answer}
     for key, measure in dict(answer.get("measures", {})).items():
@@ -92,23 +105,25 @@ def _columns(answer: Answer, rows: slice = slice(None)) -> Columns:
 
 
 def _columns_by_stage(answer: Answer) -> Columns:
-    """A stopped run has only the last stages."""
-    if "horizon" not in answer:
+    if not answer.get("horizon", 0) > 0:
         raise ValueError("the answer has no stages")
-    found = {name: answer[key] for key, name in _BY_STAGE.items() if key in answer}
+    rows, horizon = _own_rows(answer), int(answer.horizon)
+    found = {name: answer[key][:, rows] for key, name in _BY_STAGE.items() if key in answer}
     policy = answer.get("policy_by_stage")
-    count = len(policy) if policy is not None else min(map(len, found.values()), default=1) - 1
-    stages = np.arange(answer.horizon - count, answer.horizon).repeat(len(answer.values))
-    states = {
-        key: np.tile(part, count) for key, part in _state_columns(answer, slice(None)).items()
-    }
-    actions = {} if policy is None else _action_columns(answer, np.concatenate(policy))
+    solved = len(policy) if policy is not None else min(map(len, found.values()), default=1) - 1
+    count = min(solved, horizon)  # a stopped run has only the last stages
+    stages = np.arange(horizon - count, horizon).repeat(len(answer.values[rows]))
+    states = {key: np.tile(part, count) for key, part in _state_columns(answer, rows).items()}
+    actions = (
+        {} if policy is None else _action_columns(answer, np.concatenate(policy[:count, rows]))
+    )
     others = {name: member[:count].ravel() for name, member in found.items()}
     return {"stage": stages} | _with_labels(states, actions, others)
 
 
 def _has_states(answer: Answer) -> bool:
-    return "values" in answer and np.ndim(answer.values) == 1 and len(answer.values) > 0
+    values = answer.get("values")
+    return np.ndim(values) == 1 and len(values) > 0 and not np.isnan(values[0])
 
 
 def _single_members(answer: Answer, rank: int) -> Columns:
@@ -136,19 +151,19 @@ def to_frame(pandas: Any, answer: Answer, by_stage: bool) -> Any:
             return pandas.DataFrame([_single_members(answer, 0)])
         return pandas.DataFrame(_columns_by_stage(answer) if by_stage else _columns(answer))
     items = _item_columns(answer)
-    if not _has_states(answer[0]):
+    if not any(map(_has_states, answer)):
         return pandas.DataFrame(items)
     # What tells the items apart: a scenario's own settings, or a sweep's gamma.
     settings = dict(answer.get("scenario", {}))
     telling = list(items)[: len(settings)] if settings else items.keys() & {"gamma"}
     frames = []
     for number, item in enumerate(answer):
-        frame = pandas.DataFrame(_columns_by_stage(item) if by_stage else _columns(item))
-        if "value" in frame:  # the others pad a result that has fewer states, or failed
-            frame = frame[frame["value"].notna()]
+        if not _has_states(item):
+            continue
+        columns = _columns_by_stage(item) if by_stage else _columns(item)
         lead = {"scenario": number} if settings else {}
         lead |= {key: items[key][number] for key in telling}
-        frames.append(pandas.DataFrame(_joined(lead, dict(frame), "scenario."), frame.index))
+        frames.append(pandas.DataFrame(_joined(lead, columns, "scenario.")))
     return pandas.concat(frames, ignore_index=True)
 
 
@@ -162,10 +177,11 @@ def reshape(answer: Answer, member: str) -> NDArray[Any]:
         raise ValueError("the model has no state variables")
     axis, sizes = int(member.endswith("_by_stage")), tuple(map(len, variables.values()))
     shape = *array.shape[:axis], *sizes, *array.shape[axis + 1 :]
-    if "states" not in answer:
+    array = array[(slice(None),) * axis + (_own_rows(answer),)]
+    if not _lists_states(answer):
         return np.reshape(array, shape)
     places = []
-    for key, labels in _state_columns(answer, slice(None)).items():
+    for key, labels in _state_columns(answer, _own_rows(answer)).items():
         order = np.argsort(variables[key])
         places.append(order[np.searchsorted(variables[key], labels, sorter=order)])
     grid = np.full(shape, "", array.dtype) if array.dtype.kind == "U" else np.full(shape, np.nan)
@@ -196,7 +212,7 @@ def _outline(answer: Answer) -> tuple[dict[str, str], list[list[str]]]:
             members[key] = ", ".join(k if np.ndim(v) else f"{k} {_show(v)}" for k, v in within)
     if not _has_states(answer):
         return members, []
-    columns = _columns(answer, slice(SHOWN_ROWS))
+    columns = _columns(answer, SHOWN_ROWS)
     rows = [list(columns), *(list(map(_show, row)) for row in zip(*columns.values(), strict=True))]
     if len(answer.values) > SHOWN_ROWS:
         rows.append(["..."] * len(columns))

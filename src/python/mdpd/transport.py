@@ -7,7 +7,7 @@ solve a small model, and it cannot read a body into a buffer that NumPy may writ
 from __future__ import annotations
 
 import os
-import select
+import selectors
 import socket
 import time
 from collections.abc import Callable, Iterator
@@ -18,9 +18,12 @@ from .body import Body
 from .errors import Unreachable
 
 CONNECT_SECONDS = 30
-WAKE_MILLISECONDS = 250  # between calls of `waiting`
+WAKE_SECONDS = 0.25  # between calls of `waiting`
 LONGEST_LINE = 1 << 16
 JOINED_BYTES = 1 << 16  # smaller pieces are sent together, since each send wakes the server
+
+# The default one would make a kernel object for each call.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Reply(NamedTuple):
@@ -162,8 +165,8 @@ class _Connection:
             pass  # a refusal may have come first, and is still there to read
 
     def receive(self, waiting: Callable[[], None] | None) -> Reply:
-        while waiting and not select.select([self._link], [], [], WAKE_MILLISECONDS / 1e3)[0]:
-            waiting()
+        if waiting:
+            self._wait(waiting)
         try:
             line = self._input.readline(LONGEST_LINE)
         except ConnectionError:
@@ -178,6 +181,12 @@ class _Connection:
         self.is_reusable = line[7:8] == b"1" and headers.get(b"connection", b"").lower() != b"close"
         return Reply(status, headers, bytearray() if status == 204 else self._read_body(headers))
 
+    def _wait(self, waiting: Callable[[], None]) -> None:
+        with _Selector() as selector:
+            selector.register(self._link, selectors.EVENT_READ)
+            while not selector.select(WAKE_SECONDS):
+                waiting()
+
     def _read_headers(self) -> Iterator[tuple[bytes, bytes]]:
         while line := self._input.readline(LONGEST_LINE).strip():
             name, _, value = line.partition(b":")
@@ -186,10 +195,12 @@ class _Connection:
     def _read_body(self, headers: dict[bytes, bytes]) -> bytearray:
         if b"transfer-encoding" in headers:  # a proxy may send chunks
             body = bytearray()
-            while size := int(self._input.readline(LONGEST_LINE).partition(b";")[0] or b"-1", 16):
-                body += self._read(size + 2)[:size]
-            dict(self._read_headers())
-            return body
+            while line := self._input.readline(LONGEST_LINE):
+                if not (size := int(line.partition(b";")[0], 16)):
+                    dict(self._read_headers())
+                    return body
+                body += self._read(size + len("\r\n"))[:size]
+            raise ConnectionError("its reply was cut off")
         if b"content-length" in headers:
             return self._read(int(headers[b"content-length"]))
         self.is_reusable = False
