@@ -34,6 +34,7 @@ typedef struct share {
     share_state state;
     summary sum;
     buffer answers; /* the summary, and then the items of a JSON list, each after a comma */
+    buffer arrays;  /* that are detached from them */
 } share;
 
 struct api_batch {
@@ -43,10 +44,12 @@ struct api_batch {
     scenario_base base;
     json_t *scenarios;
     double read_seconds;
+    bool detaches; /* for an npz answer, which no job asks for */
 
     uint32_t n_scenarios, share_size, n_shares;
     share *shares;
-    atomic_size_t bytes; /* of all their answers */
+    atomic_size_t bytes;        /* of all their answers */
+    atomic_bool has_overflowed; /* one share alone would pass the limit */
 };
 
 static _Atomic uint64_t scenarios_answered, scenarios_failed;
@@ -68,9 +71,11 @@ static bool choose_operation(api_batch *batch, mdpd_error *error) {
             return fail_in(error, PATH(*key),
                            "\"%s\" is no key of %s; name the \"operation\" that it is for", *key,
                            named->name);
-    reply_format format;
-    return reply_choose(batch->request->accept, named->has_table ? NULL : reply_not_by_state,
-                        &format, error);
+    reply_format format = REPLY_JSON;
+    bool is_acceptable = reply_choose(batch->request->accept,
+                                      named->has_table ? NULL : reply_not_by_state, &format, error);
+    batch->detaches = format == REPLY_NPZ;
+    return is_acceptable;
 }
 
 /* Shares of about half the square root: many to spread, and most scenarios start warm. */
@@ -177,7 +182,7 @@ void api_batch_close(api_batch *batch) {
     if (!batch)
         return;
     for (uint32_t i = 0; batch->shares && i < batch->n_shares; i++)
-        buffer_free(&batch->shares[i].answers);
+        api_batch_forget(batch, i);
     mem_free(batch->shares);
     json_decref(batch->scenarios);
     json_decref(batch->base.members);
@@ -210,7 +215,7 @@ bool api_batch_is_stopped(const api_batch *batch) {
 }
 
 static bool is_too_large(const api_batch *batch) {
-    return batch->bytes > batch->request->max_answer;
+    return batch->bytes > batch->request->max_answer || batch->has_overflowed;
 }
 
 /* No answer will be given, so the rest need not even be refused. */
@@ -224,16 +229,22 @@ static void add_status(summary *sum, uint32_t status, bool is_unproven) {
     sum->is_unproven |= is_unproven;
 }
 
+static size_t bytes_in(const scenario_output *out) {
+    return out->text.bytes.length + out->arrays.bytes.length;
+}
+
 /* Returns the state that the scenario leaves its share in, at best. */
 static share_state run_scenario(api_batch *batch, uint32_t index, scenario_memory *last,
-                                writer *out, summary *sum) {
+                                scenario_output *out, summary *sum) {
     const char *skipped = is_cancelled(batch) ? "the batch was cancelled before this scenario began"
                           : api_batch_is_stopped(batch)
                               ? "the batch's time was up before this scenario began"
                               : NULL;
-    size_t before = out->bytes.length;
+    size_t before = bytes_in(out);
     scenario_outcome outcome = scenario_run(&batch->base, index, skipped, last, out);
-    batch->bytes += out->bytes.length - before;
+    batch->bytes += bytes_in(out) - before;
+    if (out->text.too_large || out->arrays.too_large)
+        batch->has_overflowed = true;
     sum->failed += outcome.fault != MDPD_OK;
     sum->solve_nanoseconds += (uint64_t)(outcome.solve_seconds * 1e9);
     if (skipped)
@@ -253,14 +264,15 @@ static void run_share(api_batch *batch, uint32_t index, bool is_alone) {
     summary sum = {index * batch->share_size, .count = api_batch_scenarios_in(batch, index)};
     share_state state = SHARE_WHOLE;
     scenario_memory last = {0};
-    writer out = {.limit = SIZE_MAX - 1};
+    writer empty = {.limit = batch->request->max_answer};
+    scenario_output out = {empty, batch->detaches, empty};
     char line[SUMMARY_BYTES + 1] = "";
     api_batch_forget(batch, index);
-    write_raw(&out, (span){line, SUMMARY_BYTES});
-    batch->bytes += out.bytes.length;
+    write_raw(&out.text, (span){line, SUMMARY_BYTES});
+    batch->bytes += bytes_in(&out);
     for (uint32_t i = 0; i < sum.count && state > SHARE_CROWDED && !is_in_vain(batch); i++) {
         share_state after = run_scenario(batch, sum.first + i, &last, &out, &sum);
-        if (out.out_of_memory)
+        if (out.text.out_of_memory || out.arrays.out_of_memory)
             state = SHARE_MISSING;
         else if (!is_alone || after != SHARE_CROWDED)
             state = MIN(state, after);
@@ -268,9 +280,10 @@ static void run_share(api_batch *batch, uint32_t index, bool is_alone) {
     scenario_memory_free(&last);
     snprintf(line, sizeof line, SUMMARY_FORMAT, sum.first, sum.count, sum.failed, sum.status,
              sum.is_unproven, sum.solve_nanoseconds);
-    if (!out.out_of_memory)
-        memcpy(out.bytes.data, line, SUMMARY_BYTES);
-    batch->shares[index] = (share){is_in_vain(batch) ? SHARE_MISSING : state, sum, out.bytes};
+    if (out.text.bytes.length)
+        memcpy(out.text.bytes.data, line, SUMMARY_BYTES);
+    batch->shares[index] =
+        (share){is_in_vain(batch) ? SHARE_MISSING : state, sum, out.text.bytes, out.arrays.bytes};
 }
 
 typedef struct share_loop {
@@ -294,8 +307,8 @@ bool api_batch_run(api_batch *batch, uint32_t first, uint32_t count, mdpd_error 
         if (batch->shares[i].state == SHARE_MISSING && !is_in_vain(batch))
             return fail_memory(error);
     }
-    writer whole = {.limit = batch->request->max_answer};
-    return writer_expect(&whole, (double)batch->bytes, error) &&
+    writer whole = {.limit = batch->request->max_answer, .too_large = batch->has_overflowed};
+    return writer_expect(&whole, (double)batch->bytes, error) && writer_check(&whole, error) &&
            (!is_in_vain(batch) || fail_shutting_down(error));
 }
 
@@ -319,14 +332,15 @@ bool api_batch_adopt(api_batch *batch, uint32_t index, buffer *answers) {
         sum.count != api_batch_scenarios_in(batch, index))
         return false;
     api_batch_forget(batch, index);
-    batch->shares[index] = (share){SHARE_WHOLE, sum, *answers};
+    batch->shares[index] = (share){SHARE_WHOLE, sum, .answers = *answers};
     batch->bytes += answers->length;
     *answers = (buffer){0};
     return true;
 }
 
 void api_batch_forget(api_batch *batch, uint32_t index) {
-    batch->bytes -= batch->shares[index].answers.length;
+    batch->bytes -= batch->shares[index].answers.length + batch->shares[index].arrays.length;
+    buffer_free(&batch->shares[index].arrays);
     buffer_free(&batch->shares[index].answers);
     batch->shares[index].state = SHARE_MISSING;
 }
@@ -350,8 +364,9 @@ static summary sum_up(const api_batch *batch) {
 }
 
 /* A stored answer is known as a batch's by its first key (formats/answer/batch.h). */
-static void write_answer(api_batch *batch, summary all, writer *out) {
-    out->out_of_memory = !buffer_reserve(&out->bytes, batch->bytes + 512);
+static void write_answer(api_batch *batch, summary all, writer *out, writer *arrays) {
+    writer *larger = batch->detaches ? arrays : out;
+    larger->out_of_memory = !buffer_reserve(&larger->bytes, batch->bytes + 512);
     write_open(out, '{');
     write_integer(write_key(out, "n_scenarios"), batch->n_scenarios);
     write_integer(write_key(out, "n_failed"), all.failed);
@@ -361,7 +376,9 @@ static void write_answer(api_batch *batch, summary all, writer *out) {
         write_bool(write_key(out, "stop_requested"), !all.is_unproven);
     write_open(write_key(out, "results"), '[');
     for (uint32_t i = 0; i < batch->n_shares; i++) {
-        const buffer *answers = &batch->shares[i].answers;
+        const buffer *answers = &batch->shares[i].answers, *detached = &batch->shares[i].arrays;
+        if (detached->length)
+            write_raw(arrays, (span){detached->data, detached->length});
         write_json(out, span_after((span){answers->data, answers->length}, SUMMARY_BYTES + 1));
         api_batch_forget(batch, i);
     }
@@ -378,10 +395,13 @@ bool api_batch_reply(api_batch *batch, api_reply *reply, mdpd_error *error) {
     summary all = sum_up(batch);
     *reply = (api_reply){
         .status = all.status, .is_stop_requested = !all.is_unproven, .n_failed = all.failed};
-    writer out = {.limit = request->max_answer};
-    write_answer(batch, all, &out);
+    writer out = {.limit = request->max_answer}, arrays = out;
+    write_answer(batch, all, &out, &arrays);
     bool ok =
-        writer_check(&out, error) && reply_with_batch(&out.bytes, NULL, request, reply, error);
+        writer_check(&out, error) && writer_check(&arrays, error) &&
+        (batch->detaches ? reply_with_detached(&out.bytes, &arrays.bytes, request, reply, error)
+                         : reply_with_batch(&out.bytes, NULL, request, reply, error));
+    buffer_free(&arrays.bytes);
     buffer_free(&out.bytes);
     return ok;
 }

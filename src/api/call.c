@@ -1,5 +1,5 @@
 /* What comes before and after each operation's own work. */
-#include "api/input.h"
+#include "api/scenario.h"
 #include "base/clock.h"
 #include "formats/measures.h"
 
@@ -117,5 +117,7 @@ bool call_finish(api_call *call, mdpd_status status, mdpd_error *error) {
     if (loaded->suspects.count)
         write_suspects(write_key(out, "suspect_states"), loaded, call->reply);
     write_timing(out, request->queue_seconds, call->read_seconds, call->solve_seconds);
+    if (call->output)
+        return scenario_deliver(call, error);
     return reply_write(&call->answer, call->no_table, request, call->reply, error);
 }

@@ -25,6 +25,7 @@ typedef struct api_call {
     const struct api_input *input;
     api_reply *reply;
     double read_seconds;
+    struct scenario_output *output; /* of a batch, which then takes the answer; or NULL */
 } api_call;
 
 struct api_operation {

@@ -180,20 +180,23 @@ bool reply_with_batch(buffer *json, const json_t *at, const api_request *request
         return false;
     writer out = {.limit = request->max_answer};
     bool ok = true;
-    if (format == REPLY_CSV || at) {
-        ok = (format == REPLY_CSV ? batch_to_csv : batch_to_json)(json, at, &out, error);
-        buffer_free(json);
-    } else {
+    if (format == REPLY_JSON && !at) {
         out.bytes = *json;
         *json = (buffer){0};
-    }
-    if (format == REPLY_NPZ) {
-        answer_parts whole = {.outline = out};
-        out.bytes = (buffer){0};
-        ok = ok && writer_check(&whole.outline, error) && answer_to_npz(&whole, &out, error);
-        answer_free(&whole);
+    } else {
+        ok = (format == REPLY_CSV   ? batch_to_csv
+              : format == REPLY_NPZ ? batch_to_npz
+                                    : batch_to_json)(json, at, &out, error);
+        buffer_free(json);
     }
     return hand_over(ok, &out, format, request, reply, error);
+}
+
+bool reply_with_detached(buffer *outline, const buffer *arrays, const api_request *request,
+                         api_reply *reply, mdpd_error *error) {
+    writer out = {.limit = request->max_answer};
+    return hand_over(detached_to_npz(outline, arrays, &out, error), &out, REPLY_NPZ, request, reply,
+                     error);
 }
 
 bool api_reply_with_stored(api_request *request, api_reply *reply, mdpd_error *error) {

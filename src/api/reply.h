@@ -26,5 +26,8 @@ bool reply_write(answer_parts *whole, const char *no_table, const api_request *r
 /* Replies with a batch's answer, which it may take. `at` is NULL, or the states to keep. */
 bool reply_with_batch(buffer *json, const json_t *at, const api_request *request, api_reply *reply,
                       mdpd_error *error);
+/* As npz, from answers that were detached (formats/answer/answer.h). */
+bool reply_with_detached(buffer *outline, const buffer *arrays, const api_request *request,
+                         api_reply *reply, mdpd_error *error);
 
 #endif

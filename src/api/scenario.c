@@ -181,7 +181,22 @@ typedef struct trial {
     scenario_outcome outcome;
 } trial;
 
-static bool operate(trial *run, scenario_memory *last, writer *out) {
+bool scenario_deliver(api_call *call, mdpd_error *error) {
+    scenario_output *out = call->output;
+    writer *outline = &call->answer.outline;
+    call->reply->status = call->answer.status;
+    write_close(outline, '}');
+    if (!writer_check(outline, error))
+        return false;
+    write_raw(&out->text, span_of(","));
+    if (out->detaches)
+        answer_detach(&call->answer, &out->text, &out->arrays);
+    else
+        answer_to_json(&call->answer, &out->text);
+    return true;
+}
+
+static bool operate(trial *run, scenario_memory *last, scenario_output *out) {
     const scenario_base *base = run->base;
     api_reply reply = {0};
     double now = clock_seconds(), *found = NULL;
@@ -189,6 +204,7 @@ static bool operate(trial *run, scenario_memory *last, writer *out) {
     run->request.max_solve_time = base->is_own_deadline ? INFINITY : fmax(0, base->deadline - now);
     api_call call = call_open(base->operation, &run->input);
     call.reply = &reply;
+    call.output = out;
     call.read_seconds = now - run->began;
     call.options.time_limit = fmin(call.options.time_limit, fmax(0, base->deadline - now));
     if (may_start_warm(&call.options)) {
@@ -198,15 +214,12 @@ static bool operate(trial *run, scenario_memory *last, writer *out) {
     call.answer.omits_history = !member(call.members, "track");
     write_scenario(&call.answer.outline, run->own, &run->input);
     bool ok = base->operation->run(&call, run->input.body.job.error);
-    if (ok)
-        write_json(out, span_trim((span){reply.body.data, reply.body.length}));
     run->outcome =
         (scenario_outcome){MDPD_OK, reply.status, reply.is_stop_requested, call.solve_seconds};
     mem_free(last->values);
     last->values = found;
     last->n_values = found && reply.status == MDPD_OPTIMAL ? call.model->n_states : 0;
     answer_free(&call.answer);
-    buffer_free(&reply.body);
     return ok;
 }
 
@@ -222,7 +235,7 @@ static void report(trial *run, uint32_t index, writer *out) {
 }
 
 scenario_outcome scenario_run(const scenario_base *base, uint32_t index, const char *skipped,
-                              scenario_memory *last, writer *out) {
+                              scenario_memory *last, scenario_output *out) {
     trial run = {base, base->request, .began = clock_seconds()};
     api_input *input = &run.input;
     mdpd_error error;
@@ -236,7 +249,7 @@ scenario_outcome scenario_run(const scenario_base *base, uint32_t index, const c
           (!skipped || fail(&error, MDPD_ABANDONED, "%s", skipped)) &&
           find_model(base, input, last) && input_read_options(input, base->operation) &&
           find_initial_values(base, input, run.own) && operate(&run, last, out)))
-        report(&run, index, out);
+        report(&run, index, &out->text);
     json_decref(run.own);
     input_close(input, false);
     return run.outcome;

@@ -35,9 +35,19 @@ typedef struct scenario_outcome {
     double solve_seconds;
 } scenario_outcome;
 
-/* Writes its answer, or else a problem document, as an item of a list. Unless `skipped` is NULL, it
+/* The answers of some scenarios, as the items of a list. */
+typedef struct scenario_output {
+    writer text;
+    bool detaches; /* for npz: the text is an outline of `arrays` */
+    writer arrays;
+} scenario_output;
+
+/* For call_finish. */
+bool scenario_deliver(api_call *call, mdpd_error *error);
+
+/* Adds its answer, or else a problem document. Unless `skipped` is NULL, it
  * is not run, and that is its problem. */
 scenario_outcome scenario_run(const scenario_base *base, uint32_t index, const char *skipped,
-                              scenario_memory *last, writer *out);
+                              scenario_memory *last, scenario_output *out);
 
 #endif

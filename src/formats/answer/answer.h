@@ -107,7 +107,13 @@ void answer_free(answer_parts *whole);
 void answer_to_json(const answer_parts *whole, writer *out);
 /* A row for each result, stage and state. */
 void answer_to_csv(const answer_parts *whole, writer *out);
-bool answer_to_npz(answer_parts *whole, writer *out, mdpd_error *error);
+bool answer_to_npz(const answer_parts *whole, writer *out, mdpd_error *error);
+
+/* For one npz file of many answers, which may outlast their models: appends the answer to `outline`
+ * as JSON with marks in it, and the arrays that those stand for to `arrays`. */
+void answer_detach(const answer_parts *whole, writer *outline, writer *arrays);
+/* Of an object that holds such answers, in the order of their arrays. */
+bool detached_to_npz(buffer *outline, const buffer *arrays, writer *out, mdpd_error *error);
 
 static inline size_t answer_member_count(const answer_parts *whole) {
     return whole->members.length / sizeof(member_data);

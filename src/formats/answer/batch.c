@@ -14,6 +14,7 @@ typedef struct piece {
     span text;
     json_t *members; /* `scenario`, and those that are no list or object */
     writer written;  /* in the new form; empty for a problem document */
+    writer arrays;   /* that are detached from it */
 } piece;
 
 typedef struct pieces {
@@ -21,7 +22,7 @@ typedef struct pieces {
     buffer list;
     const json_t *at;
     size_t limit;
-    void (*write)(const answer_parts *whole, writer *out);
+    void (*write)(const answer_parts *whole, writer *out); /* NULL detaches the arrays */
     atomic_size_t first_fault;
 } pieces;
 
@@ -68,7 +69,7 @@ static bool read_results(json_reader *json, pieces *all) {
         span rest = span_after(json->text, item.text.data - json->text.data);
         piece one = {{rest.data, json_end_of_item(rest) - rest.data},
                      reading_charge(&all->job, json_object(), 0),
-                     {.limit = all->limit}};
+                     .written.limit = all->limit};
         if (!one.members || !buffer_append(&all->list, &one, sizeof one)) {
             json_decref(one.members);
             return fail_memory(all->job.error);
@@ -89,6 +90,15 @@ static bool find_pieces(buffer *text, pieces *all) {
     return ok && !json.failed;
 }
 
+/* A writer starts with more room than a small table needs, and there may be a million. */
+static bool finish(writer *out, mdpd_error *error) {
+    buffer *bytes = &out->bytes;
+    char *fitted = bytes->data ? mem_resize(bytes->data, bytes->length + BUFFER_PADDING, 1) : NULL;
+    if (fitted)
+        *bytes = (buffer){fitted, bytes->length, bytes->length};
+    return writer_check(out, error);
+}
+
 static bool rewrite(const pieces *all, piece *one, mdpd_error *error) {
     if (is_problem(one))
         return true;
@@ -97,19 +107,17 @@ static bool rewrite(const pieces *all, piece *one, mdpd_error *error) {
     bool ok = (buffer_append(&copy, one->text.data, one->text.length) || fail_memory(error)) &&
               stored_answer_read(&stored, &copy, all->limit, all->at, error);
     buffer_free(&one->written.bytes);
-    one->written = (writer){.limit = all->limit};
+    buffer_free(&one->arrays.bytes);
+    one->written = one->arrays = (writer){.limit = all->limit};
     write_close(&stored.whole.outline, '}');
     ok = ok && writer_check(&stored.whole.outline, error);
-    if (ok)
+    if (ok && all->write)
         all->write(&stored.whole, &one->written);
+    else if (ok)
+        answer_detach(&stored.whole, &one->written, &one->arrays);
     stored_answer_free(&stored);
     buffer_free(&copy);
-    /* A writer starts with more room than a small table needs, and there may be a million. */
-    buffer *bytes = &one->written.bytes;
-    char *fitted = ok ? mem_resize(bytes->data, bytes->length + BUFFER_PADDING, 1) : NULL;
-    if (fitted)
-        *bytes = (buffer){fitted, bytes->length, bytes->length};
-    return ok && writer_check(&one->written, error);
+    return ok && finish(&one->written, error) && finish(&one->arrays, error);
 }
 
 static void rewrite_unless_late(void *context, size_t index) {
@@ -137,6 +145,7 @@ static void pieces_free(pieces *all) {
     for (size_t i = 0; i < piece_count(all); i++) {
         json_decref(piece_at(all, i)->members);
         buffer_free(&piece_at(all, i)->written.bytes);
+        buffer_free(&piece_at(all, i)->arrays.bytes);
     }
     buffer_free(&all->list);
     reading_release(&all->job);
@@ -147,18 +156,36 @@ static span written_text(const piece *one) {
     return span_after(text, span_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 }
 
-bool batch_to_json(buffer *json, const json_t *at, writer *out, mdpd_error *error) {
-    pieces all = {.job.error = error, .at = at, .limit = out->limit, .write = answer_to_json};
-    bool ok = rewrite_all(json, &all);
+/* Writes the batch with its pieces in their new form, and frees them. */
+static bool splice(buffer *json, pieces *all, writer *out, writer *arrays) {
+    bool ok = rewrite_all(json, all);
     const char *done = json->data;
-    for (size_t i = 0; ok && i < piece_count(&all); i++) {
-        const piece *one = piece_at(&all, i);
+    for (size_t i = 0; ok && i < piece_count(all); i++) {
+        const piece *one = piece_at(all, i);
         write_raw(out, (span){done, one->text.data - done});
         write_raw(out, is_problem(one) ? one->text : written_text(one));
+        if (arrays)
+            write_raw(arrays, (span){one->arrays.bytes.data, one->arrays.bytes.length});
         done = one->text.data + one->text.length;
     }
     write_raw(out, (span){done, json->data + json->length - done});
-    pieces_free(&all);
+    pieces_free(all);
+    return ok;
+}
+
+bool batch_to_json(buffer *json, const json_t *at, writer *out, mdpd_error *error) {
+    pieces all = {.job.error = error, .at = at, .limit = out->limit, .write = answer_to_json};
+    return splice(json, &all, out, NULL);
+}
+
+bool batch_to_npz(buffer *json, const json_t *at, writer *out, mdpd_error *error) {
+    pieces all = {.job.error = error, .at = at, .limit = out->limit};
+    writer outline = {.limit = out->limit}, arrays = outline;
+    bool ok = splice(json, &all, &outline, &arrays) && writer_check(&outline, error) &&
+              writer_check(&arrays, error) &&
+              detached_to_npz(&outline.bytes, &arrays.bytes, out, error);
+    buffer_free(&outline.bytes);
+    buffer_free(&arrays.bytes);
     return ok;
 }
 

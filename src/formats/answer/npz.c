@@ -1,21 +1,24 @@
 /* An answer as a NumPy npz file. Each member is an array, named by its keys with dots between
  * them, and each list on the way to it is an axis: `history.residual`, or `results.values`. */
 #include "base/memory.h"
-#include "formats/answer/answer.h"
-#include "formats/answer/npy.h"
+#include "formats/answer/arrays.h"
 #include "formats/answer/zip.h"
 #include "formats/json/json.h"
 
 #include <sys/param.h>
 
 typedef struct packer {
-    answer_parts *whole;
-    json_reader json; /* of the outline */
-    size_t next_member;
+    buffer *outline;
+    json_reader json;
+    /* What its marks stand for, in order: one or the other. */
+    const member_array *members, *next_member;
+    const char *blocks, *next_block;
+
     buffer name;     /* the keys so far */
     npy_place place; /* the indices so far */
     labels *names;
     buffer arrays; /* npy_builder, one a name */
+    uint32_t last; /* the array that was named last */
     mdpd_error *error;
 } packer;
 
@@ -30,148 +33,32 @@ static size_t array_count(const packer *work) {
 /* That of the current name, until the next call. NULL when out of memory. */
 static npy_builder *current_array(packer *work) {
     label name = label_of_name(work->name.data, work->name.length);
+    /* The items of a list mostly have the same keys in the same order. */
+    if (work->last + (size_t)1 < array_count(work)) {
+        label likely = labels_at(work->names, work->last + 1);
+        if (likely.length == name.length && memcmp(likely.name, name.name, name.length) == 0)
+            return array_at(work, ++work->last);
+    }
     uint32_t index = labels_find(work->names, LABEL_MISSING, name);
     if (index == LABEL_MISSING) /* never in the second pass, while the names are borrowed */
         index = labels_add(work->names, name);
     if (index < array_count(work) ||
         (index != LABEL_MISSING &&
          buffer_append(&work->arrays, &(npy_builder){0}, sizeof(npy_builder))))
-        return array_at(work, index);
+        return array_at(work, work->last = index);
     mem_explain_failure(work->error);
     return NULL;
 }
 
 static bool extend_name(packer *work, span key) {
-    return ((!work->name.length || buffer_append_text(&work->name, ".")) &&
-            buffer_append(&work->name, key.data, key.length)) ||
-           fail_memory(work->error);
-}
-
-/* Starts a list, and returns the index to count its items with. End it with `place->rank--`. */
-static size_t *open_list(npy_builder *array, npy_place *place, size_t count) {
-    npy_list(array, place, count);
-    place->index[place->rank] = 0;
-    return &place->index[place->rank++];
-}
-
-static void put_label(npy_builder *array, npy_place *place, const labels *set, uint32_t index) {
-    uint32_t parts = label_part_count(set);
-    if (parts == 1) {
-        npy_put(array, place, label_part(set, index, 0));
-        return;
-    }
-    for (size_t *part = open_list(array, place, parts); *part < parts; ++*part)
-        npy_put(array, place, label_part(set, index, *part));
-    place->rank--;
-}
-
-static void put_pairs(npy_builder *array, npy_place *place, const answer_parts *whole,
-                      const member_data *data, size_t stage, uint32_t state) {
-    pair_cursor pairs = pairs_of(whole, data, stage, state);
-    size_t *i = open_list(array, place, 0);
-    if (member_kinds[data->id].shape == SHAPE_BY_ACTION)
-        for (; *i < whole->actions.count; ++*i)
-            npy_put(array, place, datum_of_number(pairs_next_number(&pairs, *i)));
-    else
-        for (uint32_t action; (action = pairs_next_action(&pairs)) != MDPD_NO_ACTION; ++*i)
-            put_label(array, place, whole->actions.set, action);
-    place->rank--;
-}
-
-static void put_stage(npy_builder *array, npy_place *place, const answer_parts *whole,
-                      const member_data *data, size_t stage) {
-    member_shape shape = member_kinds[data->id].shape;
-    size_t count = answer_state_count(whole);
-    if (shape == SHAPE_NUMBER && !whole->at) {
-        npy_put_numbers(array, place, (const double *)data->array + stage * count, count);
-        return;
-    }
-    if (shape == SHAPE_ACTION && !whole->at && !whole->actions.set) {
-        npy_put_indices(array, place, (const uint32_t *)data->array + stage * count, count);
-        return;
-    }
-    for (size_t *row = open_list(array, place, count); *row < count; ++*row) {
-        uint32_t state = answer_state(whole, *row);
-        if (shape == SHAPE_NUMBER)
-            npy_put(array, place, datum_of_number(member_number(whole, data, stage, state)));
-        else if (shape == SHAPE_ACTION)
-            put_label(array, place, whole->actions.set, member_action(whole, data, stage, state));
-        else if (shape == SHAPE_STATE)
-            put_label(array, place, whole->states.set, state);
-        else
-            put_pairs(array, place, whole, data, stage, state);
-    }
-    place->rank--;
-}
-
-/* The type of a member follows from the model, not from the actions that happen to be chosen. */
-static void admit_all(npy_builder *array, label_space actions, member_shape shape) {
-    const variables *by = labels_variables(actions.set);
-    if (shape != SHAPE_ACTION && shape != SHAPE_ACTION_SET) {
-        if (shape == SHAPE_NUMBER || shape == SHAPE_BY_ACTION)
-            npy_admit(array, datum_of_number(0));
-        return;
-    }
-    array->gap_is_minus_one = true;
-    for (uint32_t i = 0; by && i < variables_count(by); i++)
-        for (uint32_t position = 0; position < variables_at(by, i)->count; position++)
-            npy_admit(array, datum_of_variable(variables_at(by, i), position));
-    for (uint32_t action = 0; actions.set && !by && action < actions.count; action++)
-        npy_admit(array, label_part(actions.set, action, 0));
-}
-
-/* The member holds the variables' names, and each name leads to its values. */
-static bool put_variables(packer *work, npy_builder *array, const variables *by) {
-    npy_place *place = &work->place;
-    for (size_t *i = open_list(array, place, 0); *i < variables_count(by); ++*i)
-        npy_put(array, place, datum_of_text(span_of(variables_at(by, *i)->name)));
-    place->rank--;
-    for (size_t i = 0, stem = work->name.length; i < variables_count(by); i++) {
-        const variable *one = variables_at(by, i);
-        work->name.length = stem;
-        if (!extend_name(work, span_of(one->name)) || !(array = current_array(work)))
-            return false;
-        for (size_t *position = open_list(array, place, 0); *position < one->count; ++*position)
-            npy_put(array, place, datum_of_variable(one, *position));
-        place->rank--;
-    }
+    buffer *name = &work->name;
+    if (key.length >= name->capacity - name->length && !buffer_reserve(name, 2 * key.length + 64))
+        return fail_memory(work->error);
+    if (name->length)
+        name->data[name->length++] = '.';
+    memcpy(name->data + name->length, key.data, key.length);
+    name->length += key.length;
     return true;
-}
-
-static bool put_member(packer *work, npy_builder *array, const member_data *data) {
-    const answer_parts *whole = work->whole;
-    const member_kind *kind = &member_kinds[data->id];
-    npy_place *place = &work->place;
-    if (!array->kinds)
-        admit_all(array, whole->actions, kind->shape);
-    if (kind->shape == SHAPE_VARIABLES)
-        return put_variables(work, array, member_variables(whole, data->id));
-    if (data->id == MEMBER_HORIZON) {
-        npy_put(array, place, (datum){DATUM_INTEGER, .integer = (int64_t)data->scalar});
-    } else if (kind->shape == SHAPE_SCALAR) {
-        npy_put(array, place, datum_of_number(data->scalar));
-    } else if (kind->shape == SHAPE_ALL_ACTIONS) {
-        for (size_t *i = open_list(array, place, 0); *i < whole->actions.count; ++*i)
-            put_label(array, place, whole->actions.set, *i);
-        place->rank--;
-    } else if (kind->by_stage) {
-        for (size_t *stage = open_list(array, place, 0); *stage < data->stages; ++*stage)
-            put_stage(array, place, whole, data, *stage);
-        place->rank--;
-    } else {
-        put_stage(array, place, whole, data, 0);
-    }
-    return true;
-}
-
-/* The member that `item` stands for, if any. */
-static const member_data *take_member(packer *work, const token *item) {
-    const answer_parts *whole = work->whole;
-    if (work->next_member == answer_member_count(whole) || item->kind != TOKEN_ATOM ||
-        item->text.data !=
-            whole->outline.bytes.data + answer_member(whole, work->next_member)->offset)
-        return NULL;
-    return answer_member(whole, work->next_member++);
 }
 
 static bool put_item(packer *work, const token *item);
@@ -224,21 +111,26 @@ static bool put_item(packer *work, const token *item) {
     if (json_item_is_container(item))
         return item->kind == TOKEN_OBJECT ? put_object(work) : put_list(work);
     npy_builder *array = current_array(work);
-    const member_data *data = take_member(work, item);
-    if (!array || data)
-        return array && put_member(work, array, data);
-    bool is_infinity = span_is(item->text, "Infinity") || span_is(item->text, "-Infinity");
-    npy_put(array, &work->place,
-            is_infinity ? datum_of_number(*item->text.data == '-' ? -INFINITY : INFINITY)
-                        : datum_of_token(item));
+    if (!array)
+        return false;
+    if (json_item_is(item, ARRAY_MARK) && work->blocks)
+        work->next_block = npy_put_block(array, &work->place, work->next_block);
+    else if (json_item_is(item, ARRAY_MARK))
+        put_member_array(array, &work->place, work->next_member++);
+    else if (span_is(item->text, "Infinity") || span_is(item->text, "-Infinity"))
+        npy_put(array, &work->place,
+                datum_of_number(*item->text.data == '-' ? -INFINITY : INFINITY));
+    else
+        npy_put(array, &work->place, datum_of_token(item));
     return true;
 }
 
 static bool put_all(packer *work) {
     reading job = {.error = work->error};
     token root;
-    work->next_member = 0;
-    bool ok = json_open(&work->json, &job, &work->whole->outline.bytes, &root) && put_object(work);
+    work->next_member = work->members;
+    work->next_block = work->blocks;
+    bool ok = json_open(&work->json, &job, work->outline, &root) && put_object(work);
     json_close(&work->json);
     return ok;
 }
@@ -264,7 +156,7 @@ static bool lay_out(packer *work, zip_member *members, writer *out) {
         return fail_memory(work->error);
     out->bytes.length = length;
     for (size_t i = 0; i < array_count(work); i++)
-        npy_start(array_at(work, i), out->bytes.data + members[i].offset);
+        npy_start(array_at(work, i), out->bytes.data + members[i].offset, members[i].padding);
     return true;
 }
 
@@ -277,11 +169,26 @@ static bool fill(packer *work, writer *out) {
     return ok;
 }
 
-bool answer_to_npz(answer_parts *whole, writer *out, mdpd_error *error) {
-    packer work = {.whole = whole, .names = labels_new(), .error = error};
-    bool ok = (work.names || fail_memory(error)) && put_all(&work) && fill(&work, out);
-    buffer_free(&work.arrays);
-    buffer_free(&work.name);
-    labels_free(work.names);
+static bool pack(packer *work, writer *out) {
+    work->names = labels_new();
+    bool ok = (work->names || fail_memory(work->error)) && put_all(work) && fill(work, out);
+    buffer_free(&work->arrays);
+    buffer_free(&work->name);
+    labels_free(work->names);
     return ok;
+}
+
+bool answer_to_npz(const answer_parts *whole, writer *out, mdpd_error *error) {
+    writer outline = {.limit = out->limit};
+    buffer list = {0};
+    list_arrays(whole, &outline, &list);
+    packer work = {&outline.bytes, .members = (const member_array *)list.data, .error = error};
+    bool ok = writer_check(&outline, error) && pack(&work, out);
+    buffer_free(&outline.bytes);
+    buffer_free(&list);
+    return ok;
+}
+
+bool detached_to_npz(buffer *outline, const buffer *arrays, writer *out, mdpd_error *error) {
+    return pack(&(packer){outline, .blocks = arrays->data, .error = error}, out);
 }

@@ -15,6 +15,7 @@ enum {
     CENTRAL_SIGNATURE = 0x02014B50,
     END_SIGNATURE = 0x06054B50,
     VERSION = 20,
+    ALIGNMENT = 16, /* so that a client can use the numbers where they lie */
     NAME_IS_UTF8 = 1 << 11,
     FIRST_DAY_OF_1980 = 0x21 /* a fixed date, so that the same members give the same bytes */
 };
@@ -27,6 +28,8 @@ size_t zip_lay_out(zip_member *members, size_t count) {
     size_t end = 0, directory = END_BYTES;
     for (zip_member *member = members; member < members + count; member++) {
         member->offset = end + LOCAL_HEADER_BYTES + name_bytes(member);
+        member->padding = -member->offset % ALIGNMENT;
+        member->size += member->padding;
         end = member->offset + member->size;
         directory += CENTRAL_HEADER_BYTES + name_bytes(member);
     }

@@ -15,9 +15,11 @@ typedef struct zip_member {
     span name; /* UTF-8, with no ".npy" */
     size_t size;
     size_t offset; /* of its content in the file */
+    size_t
+        padding; /* added to its size: what its content starts with, for the rest to be aligned */
 } zip_member;
 
-/* Sets each offset, and returns the size of the file. */
+/* Sets each offset and padding, and returns the size of the file. */
 size_t zip_lay_out(zip_member *members, size_t count);
 /* Once the contents are in `file`, writes all that surrounds them. */
 void zip_finish(char *file, const zip_member *members, size_t count);
