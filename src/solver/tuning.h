@@ -114,6 +114,8 @@
  */
 #define LONG_DISCOUNT 2000
 #define MOST_STATES_ALWAYS_DIRECT 8
+/* The same under a discount, where a full matrix of this many states takes some microseconds. */
+#define MOST_STATES_DENSE 64
 /* Shares of a chain's moves that go against an order: below the first the states' numbers are one,
  * below the second substitution serves, and above the third the order tells nothing. */
 #define NUMBERED_BACKFLOW 0.05

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "solver/graph/strong_components.h"
 #include "solver/kernel.h"
+#include "solver/linear/dense.h"
 #include "solver/linear/fill_order.h"
 #include "solver/tuning.h"
 
@@ -244,10 +245,22 @@ static update_outcome factorise(factoring *job) {
     return gather_links(job) ? eliminate_all(job) : UPDATE_NO_MEMORY;
 }
 
+static update_outcome factorise_densely(direct *s, const equation *e) {
+    uint32_t n = e->chain->problem->n_states;
+    if (!s->dense && !(s->dense = scratch_new(&s->owned, double, dense_size(n))))
+        return UPDATE_NO_MEMORY;
+    dense_factorise(e, s->dense);
+    s->most_steps = 0;
+    s->solver.update_work = (double)n * n * n / 3;
+    return UPDATED;
+}
+
 static update_outcome update(linear_solver *self, const equation *e) {
     factoring job = {.s = (direct *)self, .e = e};
-    direct_discard(job.s);
-    update_outcome outcome = factorise(&job);
+    bool is_dense = suits_dense(e->chain->problem->n_states, e->discount);
+    if (!is_dense || !job.s->dense)
+        direct_discard(job.s);
+    update_outcome outcome = is_dense ? factorise_densely(job.s, e) : factorise(&job);
     scratch_free(&job.owned);
     job.s->discount = e->discount;
     job.s->rows_changed = e->chain->rows_changed;
@@ -281,6 +294,12 @@ ALWAYS_INLINE void solve_block(const direct *s, const equation *e, uint32_t begi
 VECTORISED static bool solve(linear_solver *self, equation *e) {
     const direct *s = (const direct *)self;
     uint32_t n = e->chain->problem->n_states;
+    e->left = 0;
+    if (s->dense) {
+        dense_solve(e, s->dense);
+        e->work = (double)n * n;
+        return true;
+    }
     double *x = mem_new_zero(double, 2 * (size_t)n + 1);
     if (!x)
         return false;
@@ -288,7 +307,6 @@ VECTORISED static bool solve(linear_solver *self, equation *e) {
         solve_block(s, e, begin, end = block_end(s, begin, n), x, x + n + 1);
     memcpy(e->vector, x, n * sizeof *x);
     mem_free(x);
-    e->left = 0;
     e->work = 4.0 * (double)(chain_work(e->chain) + 2 * s->first[n]);
     return true;
 }

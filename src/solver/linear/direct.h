@@ -29,6 +29,8 @@ typedef struct direct {
     size_t *first, capacity;
     uint32_t *later;
     link_pair *links;
+
+    double *dense; /* in place of all those arrays (dense.h), or NULL */
     scratch owned;
 } direct;
 

@@ -3,6 +3,7 @@
 #include "solver/graph/diameter.h"
 #include "solver/graph/stages.h"
 #include "solver/kernel.h"
+#include "solver/linear/dense.h"
 #include "solver/linear/fill_order.h"
 #include "solver/linear/order.h"
 
@@ -111,6 +112,10 @@ void strategy_note_setback(strategy *s) {
         turn_to_direct_if_affordable(s);
 }
 
+bool is_always_direct(const problem *p) {
+    return p->n_states <= MOST_STATES_ALWAYS_DIRECT || suits_dense(p->n_states, p->gamma);
+}
+
 /* A model that is only a few states across factorises with hardly any fill, whereas sweeps take
  * long to cross it unless the discount forgets its far end. And where one part of a solve needed
  * large factors, the next most likely does too. */
@@ -119,7 +124,7 @@ void strategy_choose_first(strategy *s, const control *c) {
     bool may_be_narrow = p->n_states > NARROW_WIDTH * NARROW_WIDTH &&
                          p->n_entries <= NARROW_WIDTH * (double)p->n_pairs;
     s->granted = larger(s->granted, 2 * c->direct_work);
-    if (p->n_states <= MOST_STATES_ALWAYS_DIRECT || c->direct_work > SMALL_WORK ||
+    if (is_always_direct(p) || c->direct_work > SMALL_WORK ||
         (may_be_narrow && (1 - p->gamma) * LONG_DISCOUNT < 1 &&
          diameter_of(s) >= larger(NARROW_WIDTH * NARROW_WIDTH, (double)p->n_states / NARROW_WIDTH)))
         s->method = &s->exact.solver;

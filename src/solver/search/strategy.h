@@ -69,6 +69,9 @@ static inline bool strategy_uses(const strategy *s, mdpd_method method) {
     return s->method->name == method;
 }
 
+/* The problem is so small that nothing is quicker than exact steps. */
+bool is_always_direct(const problem *p);
+
 /* Of building incomplete factors and using them once. */
 double factored_step_work(const strategy *s);
 
