@@ -3,9 +3,9 @@
 #include "formats/forms/formulas.h"
 #include "formats/options.h"
 #include "formats/values.h"
-#include "language/factored/staged.h"
 #include "language/fault.h"
 #include "language/flat/flat.h"
+#include "language/staged/staged.h"
 #include "model/column.h"
 #include "model/variables.h"
 

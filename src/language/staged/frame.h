@@ -1,10 +1,10 @@
 /* Columns of numbers with a row for each case: computed, copied and merged. A call that takes
  * no error fails only when out of memory. */
-#ifndef LANGUAGE_FACTORED_FRAME_H
-#define LANGUAGE_FACTORED_FRAME_H
+#ifndef LANGUAGE_STAGED_FRAME_H
+#define LANGUAGE_STAGED_FRAME_H
 
 #include "base/buffer.h"
-#include "language/factored/plan.h"
+#include "language/staged/plan.h"
 #include "language/watch.h"
 
 /* A zeroed struct is empty. */

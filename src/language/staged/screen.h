@@ -1,7 +1,7 @@
 /* Where the last `require` varies by stage, the first link keeps the pairs that it forbids too, so
  * that the nodes after them stay as they are. This picks out those that one stage allows. */
-#ifndef LANGUAGE_FACTORED_SCREEN_H
-#define LANGUAGE_FACTORED_SCREEN_H
+#ifndef LANGUAGE_STAGED_SCREEN_H
+#define LANGUAGE_STAGED_SCREEN_H
 
 #include "base/buffer.h"
 #include "language/flat/flat.h"

@@ -1,4 +1,4 @@
-#include "language/factored/plan.h"
+#include "language/staged/plan.h"
 
 #include "base/memory.h"
 

@@ -1,6 +1,6 @@
-#include "language/factored/screen.h"
+#include "language/staged/screen.h"
 
-#include "language/factored/frame.h"
+#include "language/staged/frame.h"
 
 #include <math.h>
 

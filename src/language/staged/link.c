@@ -1,4 +1,4 @@
-#include "language/factored/link.h"
+#include "language/staged/link.h"
 
 #include "base/extremes.h"
 #include "base/parallel.h"

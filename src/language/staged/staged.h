@@ -1,6 +1,6 @@
 /* A program that uses `stage`, as a model that gives one stage at a time (model/stages.h). */
-#ifndef LANGUAGE_FACTORED_STAGED_H
-#define LANGUAGE_FACTORED_STAGED_H
+#ifndef LANGUAGE_STAGED_STAGED_H
+#define LANGUAGE_STAGED_STAGED_H
 
 #include "language/flat/flat.h"
 

@@ -1,9 +1,9 @@
 /* The edges that one draw gives to the nodes of a layer. Nodes with the same law share its outcomes
  * and their probabilities, which are found once. */
-#ifndef LANGUAGE_FACTORED_DRAW_H
-#define LANGUAGE_FACTORED_DRAW_H
+#ifndef LANGUAGE_STAGED_DRAW_H
+#define LANGUAGE_STAGED_DRAW_H
 
-#include "language/factored/frame.h"
+#include "language/staged/frame.h"
 #include "model/stages.h"
 
 /* Starts zeroed, but for `limits`. */

@@ -7,8 +7,8 @@
  *
  * A value that depends on the stage is computed in the link that uses it, unless the next state
  * needs it. So where only probabilities and rewards vary, the nodes stay as they are. */
-#ifndef LANGUAGE_FACTORED_PLAN_H
-#define LANGUAGE_FACTORED_PLAN_H
+#ifndef LANGUAGE_STAGED_PLAN_H
+#define LANGUAGE_STAGED_PLAN_H
 
 #include "language/kernel.h"
 #include "language/program.h"

@@ -1,9 +1,9 @@
 /* One link of a step at one stage: its cases, what each pays, and where each leads. */
-#ifndef LANGUAGE_FACTORED_LINK_H
-#define LANGUAGE_FACTORED_LINK_H
+#ifndef LANGUAGE_STAGED_LINK_H
+#define LANGUAGE_STAGED_LINK_H
 
-#include "language/factored/draw.h"
 #include "language/flat/flat.h"
+#include "language/staged/draw.h"
 
 #define NO_CASE UINT32_MAX
 

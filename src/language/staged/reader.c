@@ -1,13 +1,13 @@
-#include "language/factored/reader.h"
+#include "language/staged/reader.h"
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sort.h"
-#include "language/factored/link.h"
-#include "language/factored/screen.h"
 #include "language/fault.h"
 #include "language/hash.h"
+#include "language/staged/link.h"
+#include "language/staged/screen.h"
 
 #include <float.h>
 #include <math.h>

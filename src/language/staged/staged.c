@@ -1,9 +1,9 @@
-#include "language/factored/staged.h"
+#include "language/staged/staged.h"
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "language/factored/reader.h"
 #include "language/fault.h"
+#include "language/staged/reader.h"
 #include "model/column.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "language/factored/draw.h"
+#include "language/staged/draw.h"
 
 #include "base/error.h"
 #include "base/memory.h"

@@ -1,10 +1,10 @@
 /* Reads the stages of a program. Going from one stage to another, it redoes only what depends on a
  * clock value that has changed: a link's probabilities, its rewards, or the links from there on. */
-#ifndef LANGUAGE_FACTORED_READER_H
-#define LANGUAGE_FACTORED_READER_H
+#ifndef LANGUAGE_STAGED_READER_H
+#define LANGUAGE_STAGED_READER_H
 
-#include "language/factored/plan.h"
 #include "language/flat/flat.h"
+#include "language/staged/plan.h"
 #include "model/stages.h"
 
 /* What the readers of one model share. */

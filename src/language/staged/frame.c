@@ -1,4 +1,4 @@
-#include "language/factored/frame.h"
+#include "language/staged/frame.h"
 
 #include "base/error.h"
 #include "base/memory.h"
