@@ -8,6 +8,7 @@ import subprocess
 from typing import Any
 
 import gymnasium
+import mdpd
 import mdptoolbox.mdp
 import numpy as np
 import pytest
@@ -34,10 +35,10 @@ def run(code: str) -> dict[str, Any]:
     return names
 
 
-def assert_solves(answer: dict[str, Any], values: Any, policy: Any) -> None:
+def assert_solves(answer: Any, values: Any, policy: Any) -> None:
     assert answer["status"] == "optimal"
     np.testing.assert_allclose(answer["values"], values, rtol=1e-11, atol=answer["error_bound"])
-    assert answer["policy"] == list(policy)
+    assert list(answer["policy"]) == list(policy)
 
 
 def test_no_recipe_is_left_out() -> None:
@@ -62,13 +63,12 @@ def test_gymnasium(server: Server, name: str) -> None:
         )
 
 
-def test_gymnasium_keeps_numpy_fractions(server: Server) -> None:
+def test_gymnasium_keeps_numpy_fractions() -> None:
     half, reward = np.float32(0.5), np.float32(0.75)
     table = {0: {0: [(half, np.int64(0), reward, np.False_), (half, np.int8(0), reward, np.True_)]}}
-    code = recipe("Gymnasium", server).replace("body = ", "env.unwrapped.P = table\nbody = ")
-    names: dict[str, Any] = {"table": table}
-    exec(code, names)
-    assert names["answer"]["values"] == pytest.approx([0.75 / (1 - 0.99 / 2)])
+    env = gymnasium.make("FrozenLake-v1")
+    env.unwrapped.P, env.unwrapped.initial_state_distrib = table, np.ones(1)
+    assert mdpd.solve(env, gamma=0.99).values == pytest.approx([0.75 / (1 - 0.99 / 2)])
 
 
 @pytest.mark.parametrize("title", ["pymdptoolbox", "pymdptoolbox, sparse"])
@@ -104,6 +104,20 @@ def test_numpy(server: Server) -> None:
     np.testing.assert_allclose(answer["q_values"], made["R"] + 0.9 * made["Q"] @ values, atol=1e-7)
     np.testing.assert_allclose(answer["q_values"].max(axis=1), values, atol=1e-7)
     assert answer["start_value"] == pytest.approx(values.mean())
+
+
+def test_plain_http(server: Server) -> None:
+    assert_solves(run(recipe("Plain HTTP", server))["answer"], [4, 8], [1, 0])
+
+
+PAGES = [page for page in ROOT.glob("docs/*.md") if "```python" in page.read_text()]
+
+
+@pytest.mark.parametrize("page", sorted({page.name for page in PAGES} - {"recipes.md"}))
+def test_the_python_of_each_page(page: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    """A page's blocks are one script, which asserts what the page claims."""
+    monkeypatch.chdir(ROOT)
+    run("".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)))
 
 
 def test_the_example_of_a_table(server: Server) -> None:

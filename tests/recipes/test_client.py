@@ -1,0 +1,165 @@
+"""The Python client with SciPy's, pandas' and QuantEcon's objects, and as pip installs it."""
+
+import io
+import os
+import subprocess
+import sys
+
+import gymnasium
+import mdpd
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+from harness import ROOT
+from quantecon.markov import DiscreteDP, backward_induction
+
+EXAMPLES = ROOT / "docs/examples"
+DRAW = np.random.default_rng(0)
+Q = DRAW.dirichlet(np.ones(4), (4, 3))
+BY_OUTCOME = DRAW.normal(size=Q.shape)
+R = (Q * BY_OUTCOME).sum(2)
+
+
+def optimum(rewards, chances=Q):
+    return DiscreteDP(rewards, chances, 0.9).solve().v
+
+
+@pytest.mark.parametrize("kind", [sp.csr_array, sp.csc_matrix, sp.coo_array, sp.lil_matrix])
+def test_sparse_matrices(kind):
+    by_action = [kind(Q[:, action]) for action in range(3)]
+    by_outcome = BY_OUTCOME.transpose(1, 0, 2)
+    whole = kind(Q.reshape(12, 4))
+    for request, values in [
+        ({"P": by_action, "R": R}, optimum(R)),
+        ({"P": np.array(by_action, object), "R": kind(R)}, optimum(R)),
+        ({"P": by_action, "R": by_outcome}, optimum(R)),
+        ({"P": by_action, "R": list(map(kind, by_outcome))}, optimum(R)),
+        ({"P": by_action, "costs": R[:, 0]}, -optimum(-R[:, [0, 0, 0]])),
+        ({"Q": whole, "R": R}, optimum(R)),
+        ({"Q": whole, "R": R.ravel()}, optimum(R)),
+        ({"Q": whole, "R": BY_OUTCOME}, optimum(R)),
+        ({"P": by_action[0], "R": R[:, 0]}, optimum(R[:, :1], Q[:, :1])),
+        ({"P": by_action[0], "R": BY_OUTCOME[:, 0]}, optimum(R[:, :1], Q[:, :1])),
+    ]:
+        assert mdpd.solve(request, gamma=0.9).values == pytest.approx(values)
+    with pytest.raises(ValueError, match=r"shape \(3, 4\), but there are 4 states"):
+        mdpd.solve(P=by_action, R=R.T, gamma=0.9)
+    with pytest.raises(ValueError, match="give s_indices"):
+        mdpd.solve(Q=kind(Q.reshape(12, 4)[:11]), R=R, gamma=0.9)
+
+
+def test_quantecon_keeps_its_beta_unless_told():
+    ddp = DiscreteDP(R, Q, 0.9)
+    for form in ddp, ddp.to_sa_pair_form(sparse=False), ddp.to_sa_pair_form():
+        assert mdpd.solve(form).values == pytest.approx(optimum(R))
+        assert mdpd.solve(form, horizon=5).values == pytest.approx(backward_induction(ddp, 5)[0][0])
+        assert mdpd.solve(form, gamma=0).values == pytest.approx(R.max(1))
+        assert mdpd.solve(form, criterion="average").converged
+        assert mdpd.sweep(form, gammas=[0, 0.9]).results[1].values == pytest.approx(optimum(R))
+        batch = mdpd.batch(form, scenarios=[{"gamma": 0}, {}])
+        assert batch.results.values == pytest.approx(np.array([R.max(1), optimum(R)]))
+
+
+def test_an_environment_gives_its_start():
+    env = gymnasium.make(max(key for key in gymnasium.registry if key.startswith("Taxi-v")))
+    answer = mdpd.solve(env, gamma=0.9)
+    assert answer.start_value == pytest.approx(env.unwrapped.initial_state_distrib @ answer.values)
+    with pytest.raises(TypeError, match="CartPoleEnv has no table"):
+        mdpd.solve(gymnasium.make("CartPole-v1"), gamma=0.9)
+
+
+def rows():
+    state, action, following = np.indices(Q.shape).reshape(3, -1)
+    columns = {"state": state, "action": action, "next": following, "probability": Q.ravel()}
+    return pd.DataFrame(columns | {"reward": BY_OUTCOME.ravel()})
+
+
+def relabelled(name):
+    return lambda frame: frame.assign(state=frame.state.map(name), next=frame.next.map(name))
+
+
+FRAMES = {
+    "plain": lambda frame: frame,
+    "shuffled": lambda frame: frame.sample(frac=1, random_state=0),
+    "indexed": lambda frame: frame.set_index(["state", "action"]),
+    "names": relabelled("état, {}".format),
+    "tuples": relabelled(lambda state: (np.int64(state), "wet")),
+    "categories": lambda frame: frame.astype({"state": "category", "action": "category"}),
+    "nullable": lambda frame: frame.assign(done=[None, False] * 24).convert_dtypes(),
+    "objects": lambda frame: frame.astype(object),
+    "notes": lambda frame: frame.assign(date=pd.Timestamp(2020, 1, 1), note=None),
+    "named as options": lambda frame: frame.assign(description="a row", title="x", model="y"),
+}
+
+
+@pytest.mark.parametrize("change", FRAMES.values(), ids=FRAMES)
+def test_frames(change):
+    assert mdpd.solve(change(rows()), gamma=0.9).values == pytest.approx(optimum(R))
+
+
+def test_frames_with_other_names_and_rewards_apart():
+    renamed = rows().rename(columns={"reward": "profit", "state": "level"})
+    columns = {"reward": "profit", "state": "level"}
+    assert mdpd.solve(renamed, gamma=0.9, columns=columns).values == pytest.approx(optimum(R))
+    bare = rows().drop(columns="reward")
+    paid = pd.Series(R.ravel(), pd.MultiIndex.from_product([range(4), range(3)], names=["s", "a"]))
+    for rewards in paid, paid.to_frame("reward"), paid.unstack():
+        assert mdpd.solve(bare, rewards=rewards, gamma=0.9).values == pytest.approx(optimum(R))
+    by_state = pd.Series(R[:, 0])[::-1]
+    best = mdpd.solve(bare, rewards=by_state, gamma=0.9)
+    assert best.values == pytest.approx(optimum(R[:, [0, 0, 0]]))
+    policy = best.to_frame().set_index("state")["action"][::-1]
+    assert mdpd.evaluate(bare, rewards=by_state, gamma=0.9, policy=policy).regret.max() < 1e-6
+
+
+def test_a_faulty_frame_is_refused_in_its_own_terms():
+    with pytest.raises(mdpd.Refusal, match="^state 0, action 0: .*sum to"):
+        mdpd.solve(rows()[1:], gamma=0.9)
+    with pytest.raises(mdpd.Refusal, match="column.*next|next.*column"):
+        mdpd.solve(rows().drop(columns="next"), gamma=0.9)
+
+
+MIXED = """
+state value in 0..2
+state sky in ["wet", "dry"]
+require value != 1
+action go in ["no", "yes"]
+action far in [0.5, 2]
+reward = value * far * (go == "yes") - far
+"""
+
+
+@pytest.mark.parametrize("model", [MIXED, (EXAMPLES / "robot.csv").read_text()])
+@pytest.mark.parametrize("option", ["gamma=0.5", "horizon=3&include=values_by_stage"])
+def test_frames_say_what_the_csv_answer_says(server, model, option):
+    reply = server.request("POST", f"/solve?{option}", model.encode(), {"Accept": "text/csv"})
+    table = pd.read_csv(io.BytesIO(reply.body)).dropna()
+    answer = mdpd.solve(model, **dict(pair.split("=") for pair in option.split("&")))
+    frame = answer.to_frame(by_stage="horizon" in option)
+    pd.testing.assert_frame_equal(frame, table, check_dtype=False)
+
+
+def test_frames_of_several_results():
+    text = "param top\nparam value = 1\nstate x in 0..top\nreward = value * x"
+    scenarios = [{"parameters": {"top": top}} for top in (1, -1, 2)]
+    frame = mdpd.batch(text, gamma=0.5, scenarios=scenarios, check=False).to_frame()
+    assert frame["scenario"].tolist() == [0, 0, 2, 2, 2]
+    assert frame[["top", "parameters.value", "x"]].sum().tolist() == [8, 5, 4]
+    assert frame["value"].tolist() == pytest.approx(2 * frame["x"])
+    brief = mdpd.batch(text, gamma=0.5, scenarios=scenarios[::2], start=1, at=[]).to_frame()
+    assert brief[["top", "start_value"]].to_numpy() == pytest.approx(np.array([[1, 2], [2, 2]]))
+    sweep = mdpd.sweep(Q=Q, R=R, gammas=[0, 0.9])
+    by_gamma = sweep.to_frame().pivot(index="gamma", columns="state", values="value")
+    assert by_gamma.to_numpy() == pytest.approx(np.array([R.max(1), optimum(R)]))
+    assert len(sweep.results[1].history.to_frame()) == sweep.results[1].iterations
+
+
+def test_pip_installs_it_by_path(tmp_path):
+    install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", tmp_path]
+    subprocess.run([*install, ROOT / "src/python"], check=True)
+    script = "import mdpd; print(mdpd.__file__, mdpd.solve(P=[[1]], R=[1], gamma=0.5).values)"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    shown = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert shown.split() == [str(tmp_path / "mdpd/__init__.py"), "[2.]"]
+    assert (tmp_path / "mdpd/py.typed").exists()
