@@ -118,6 +118,8 @@ static bool read_part(document *request, body_part *part, plan how) {
         return read_json(request, part);
     if (how.turn > TURN_TABLE && (request->rows.kind || request->tables[TABLE_P].key))
         return read_rewards(request, part);
+    if (how.kind->read == document_read_npz && strcmp(part->field, "transitions") == 0)
+        return document_read_npz_columns(request, &part->bytes);
     if (how.kind->read != document_read_npy)
         return body_read_alone(request, part);
     bool by_field = field_names_key(request, part, &key) || !*part->file;

@@ -31,8 +31,32 @@ async function compile(name, code) {
   };
 }
 
-async function documentedClient() {
-  return /```ts\n(.*?)```/s.exec(await projectFile("docs/clients.md"))?.[1] ?? "";
+async function documentedClient(heading = "A token, and a job") {
+  const section = (await projectFile("docs/clients.md")).split(`## ${heading}\n`)[1];
+  return /```ts\n(.*?)```/s.exec(section)?.[1] ?? "";
+}
+
+/**
+ * Opens a page on another origin, whose /client.js is `script`, and runs `visit` there.
+ * @param {import("@playwright/test").Page} page
+ * @param {string} script
+ * @param {() => Promise<void>} visit
+ */
+async function onAnotherSite(page, script, visit) {
+  const site = createServer(({ url }, response) => {
+    const isScript = url === "/client.js";
+    response.setHeader("Content-Type", isScript ? "text/javascript" : "text/html");
+    response.end(isScript ? script : '<input type="range" min="-1" max="9"><output></output>');
+  });
+  await once(site.listen(0, "127.0.0.1"), "listening");
+  try {
+    const { port } = /** @type {import("node:net").AddressInfo} */ (site.address());
+    await page.goto(`http://localhost:${port}`);
+    await visit();
+  } finally {
+    site.close();
+    site.closeAllConnections();
+  }
 }
 
 test("it asks for the token, refuses a wrong one, and keeps the right one", async ({
@@ -74,12 +98,6 @@ test("the documented client compiles, and works from another origin", async ({
 }) => {
   const { faults, script } = await compile("client", await documentedClient());
   expect(faults).toEqual([]);
-  const site = createServer(({ url }, response) => {
-    const isScript = url === "/client.js";
-    response.setHeader("Content-Type", isScript ? "text/javascript" : "text/html");
-    response.end(isScript ? script : "<title>Another site</title>");
-  });
-  await once(site.listen(0, "127.0.0.1"), "listening");
   /** @param {string} token */
   const run = (token) =>
     page.evaluate(
@@ -91,16 +109,35 @@ test("the documented client compiles, and works from another origin", async ({
       },
       { module: "/client.js", server: guardedServer, token },
     );
-  try {
-    const { port } = /** @type {import("node:net").AddressInfo} */ (site.address());
-    await page.goto(`http://localhost:${port}`);
+  await onAnotherSite(page, script, async () => {
     const { lines, answer } = await run(TOKEN);
     expect(lines[0]).toContain("the start is worth 0.823529");
     expect(lines.at(-1)).toContain(`iteration ${answer.iterations}: bound`);
     expect(answer.values[0]).toBeCloseTo(14 / 17, 6);
     await expect(run("wrong")).rejects.toThrow("401");
-  } finally {
-    site.close();
-    site.closeAllConnections();
-  }
+  });
+});
+
+test("the documented slider solves formulas again as it moves", async ({ page, server }) => {
+  const { faults, script } = await compile(
+    "slider",
+    await documentedClient("A page with a slider"),
+  );
+  expect(faults).toEqual([]);
+  await onAnotherSite(page, script, async () => {
+    await page.evaluate(
+      async ({ module, server }) =>
+        (await import(module)).connect(server, ...document.querySelectorAll("input, output")),
+      { module: "/client.js", server },
+    );
+    // The newsvendor's rule: the least stock that covers demand with a chance of 6 / 6.6.
+    for (const [mean, words] of [
+      ["4", "order 7"],
+      ["-1", "poisson"],
+      ["9", "order 13"],
+    ]) {
+      await page.getByRole("slider").fill(mean);
+      await expect(page.getByRole("status")).toContainText(words);
+    }
+  });
 });

@@ -89,7 +89,7 @@ FRAMES = {
     "nullable": lambda frame: frame.assign(done=[None, False] * 24).convert_dtypes(),
     "objects": lambda frame: frame.astype(object),
     "notes": lambda frame: frame.assign(date=pd.Timestamp(2020, 1, 1), note=None),
-    "named as options": lambda frame: frame.assign(description="a row", title="x", model="y"),
+    "named as options": lambda frame: frame.assign(description="a row", title="x", model="v2"),
 }
 
 
@@ -104,7 +104,7 @@ def test_frames_with_other_names_and_rewards_apart():
     assert mdpd.solve(renamed, gamma=0.9, columns=columns).values == pytest.approx(optimum(R))
     bare = rows().drop(columns="reward")
     paid = pd.Series(R.ravel(), pd.MultiIndex.from_product([range(4), range(3)], names=["s", "a"]))
-    for rewards in paid, paid.to_frame("reward"), paid.unstack():
+    for rewards in paid, paid.to_frame("reward"), paid.unstack(), pd.DataFrame(R):
         assert mdpd.solve(bare, rewards=rewards, gamma=0.9).values == pytest.approx(optimum(R))
     by_state = pd.Series(R[:, 0])[::-1]
     best = mdpd.solve(bare, rewards=by_state, gamma=0.9)
@@ -114,7 +114,7 @@ def test_frames_with_other_names_and_rewards_apart():
 
 
 def test_a_faulty_frame_is_refused_in_its_own_terms():
-    with pytest.raises(mdpd.Refusal, match="^state 0, action 0: .*sum to"):
+    with pytest.raises(mdpd.Refusal, match="^row 0: state 0, action 0: .*sum to"):
         mdpd.solve(rows()[1:], gamma=0.9)
     with pytest.raises(mdpd.Refusal, match="column.*next|next.*column"):
         mdpd.solve(rows().drop(columns="next"), gamma=0.9)

@@ -260,12 +260,35 @@ static bool read_rows(document *request, const archive *contents, const column_n
 
 /* ---- The files. */
 
+static bool open_archive(const document *request, const buffer *body, archive *contents) {
+    return archive_list((span){body->data, body->length}, contents, request->job.error) &&
+           check_names(contents, request->job.error) &&
+           check_expanded_size(contents, &request->job);
+}
+
+bool document_read_npz_columns(document *request, buffer *body) {
+    archive contents;
+    buffer plain[LIMIT_NPZ_ARRAYS] = {0};
+    named_array columns[LIMIT_NPZ_ARRAYS];
+    if (request->skim)
+        return true;
+    if (!open_archive(request, body, &contents))
+        return false;
+    bool ok = contents.count || fail(request->job.error, MDPD_INVALID, "the table has no columns");
+    for (int i = 0; ok && i < contents.count; i++) {
+        columns[i].name = name_of(&contents.members[i]);
+        ok = open_member(request, &contents.members[i], body, &plain[i], &columns[i].array);
+    }
+    ok = ok && npz_read_columns(request, columns, contents.count);
+    for (int i = 0; i < contents.count; i++)
+        buffer_free(&plain[i]);
+    return ok;
+}
+
 bool document_read_npz(document *request, buffer *body) {
     archive contents;
     column_set columns = {.naming = document_naming(request)};
-    if (!archive_list((span){body->data, body->length}, &contents, request->job.error) ||
-        !check_names(&contents, request->job.error) ||
-        !check_expanded_size(&contents, &request->job))
+    if (!open_archive(request, body, &contents))
         return false;
     if (!request->skim && holds_rows(request, &contents, &columns))
         return read_rows(request, &contents, &columns.naming, body);

@@ -6,6 +6,8 @@
 
 bool npz_recognises(const document *request, buffer *bytes);
 bool document_read_npz(document *request, buffer *body);
+/* Every array is a column of the rows, even one that has the name of a key. */
+bool document_read_npz_columns(document *request, buffer *body);
 
 bool npy_recognises(const document *request, buffer *bytes);
 /* Refuses it, since an array with no name is no model. */

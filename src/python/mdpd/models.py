@@ -33,9 +33,8 @@ def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
             _take_sparse(keys, key)
         elif _is_frame(value) and key == "transitions":
             files.append(_rows(keys.pop(key)))
-        elif _is_frame(value) and key in _REWARDS:
-            table = _with_named_index(keys.pop(key)).to_csv(index=False)
-            files.append(File(f"{key}.csv", [table.encode()]))
+        elif hasattr(value, "iloc") and key in _REWARDS:
+            keys[key] = _rewards(value, "cost" if key.startswith("cost") else "reward")
     return {key: _dense(value) for key, value in keys.items()}, files
 
 
@@ -158,6 +157,17 @@ def _is_frame(value: Any) -> bool:
 def _with_named_index(frame: Any) -> Any:
     named = [name for name in frame.index.names if name is not None and name not in frame]
     return frame.reset_index(named) if named else frame
+
+
+def _rewards(table: Any, name: str) -> Any:
+    """By state; by state and action, from a grid of them; or as rows, where columns have names."""
+    if table.ndim == 1 and (table.index.nlevels == 1 or None in table.index.names):
+        return table
+    if table.ndim == 1:
+        table = table.to_frame(name)
+    elif table.columns.name or not any(isinstance(column, str) for column in table):
+        return {state: row.dropna() for state, row in table.iterrows()}
+    return _with_named_index(table)
 
 
 def _column(series: Any) -> NDArray[Any]:
