@@ -855,7 +855,7 @@ components:
               type: array
               minItems: 1
               maxItems: 1000000
-              items: {type: object, description: "Options, `parameters` or `rewards`, which win over the request's."}
+              items: {type: object, additionalProperties: true, description: "Options, `parameters` or `rewards`, which win over the request's."}
 
     JobRequest:
       allOf:
@@ -922,6 +922,7 @@ components:
         parameters:
           description: Values for `param` lines, each a number, truth value, name or nested list. In a query, `parameters.mean=5`.
           type: object
+          additionalProperties: true
         only_reachable: {type: boolean, default: false, description: Build only the states that `start` can reach.}
 
     CheckerForm:
@@ -932,7 +933,7 @@ components:
       not: {propertyNames: {not: {enum: [prism, jani, drn, tra, cassandra]}}}
       properties:
         prism: &text {anyOf: [{type: string}, {type: array, items: {type: string}}]}
-        jani: {anyOf: [*text, {type: object}]}
+        jani: {anyOf: [*text, {type: object, additionalProperties: true}]}
         drn: {type: string}
         tra: {type: string, description: "Transitions, as PRISM or Storm exports them."}
         lab: {type: string, description: The labels that go with `tra`.}
@@ -942,6 +943,7 @@ components:
         parameters:
           description: Values for constants, each a number or truth value.
           type: object
+          additionalProperties: true
         properties:
           description: A file of properties in PRISM's notation.
           allOf: [*text]
@@ -1118,7 +1120,7 @@ components:
       required: [model]
       properties:
         model: {$ref: "#/components/schemas/Id"}
-        rewards: {description: "In place of the model's own, in any shape that its form takes.", type: [array, object]}
+        rewards: {description: "In place of the model's own, in any shape that its form takes.", type: [array, object], additionalProperties: true}
 
     CsvRows:
       type: string
@@ -1594,7 +1596,7 @@ components:
               - type: object
                 required: [scenario]
                 properties:
-                  scenario: {type: object, description: "Its options that are no lists, and its `parameters`."}
+                  scenario: {type: object, additionalProperties: true, description: "Its options that are no lists, and its `parameters`."}
               - anyOf:
                   - $ref: "#/components/schemas/Answer"
                   - $ref: "#/components/schemas/ModelSummary"
