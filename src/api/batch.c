@@ -23,6 +23,8 @@ typedef struct summary {
     "%10" PRIu32 " %10" PRIu32 " %10" PRIu32 " %2" PRIu32 " %1" PRIu32 " %20" PRIu64
 #define SUMMARY_BYTES 59
 
+#define ENOUGH_SHARES 32
+
 typedef enum share_state {
     SHARE_MISSING,
     SHARE_CROWDED, /* it ran out of memory, perhaps only because others ran beside it */
@@ -78,7 +80,13 @@ static bool choose_operation(api_batch *batch, mdpd_error *error) {
     return is_acceptable;
 }
 
-/* Shares of about half the square root: many to spread, and most scenarios start warm. */
+/* Half the square root leaves many shares to spread, while most scenarios start warm. Once there
+ * are enough for any number of cores, the shares grow instead. */
+static uint32_t share_size_for(size_t scenarios) {
+    size_t size = MAX((size_t)(sqrt((double)scenarios) / 2), scenarios / ENOUGH_SHARES) + 1;
+    return MIN(size, LIMIT_SCENARIOS_IN_A_SHARE);
+}
+
 static bool cut_into_shares(api_batch *batch, mdpd_error *error) {
     const json_t *members = batch->input.body.members;
     size_t count = json_array_size(member(members, "scenarios"));
@@ -94,7 +102,7 @@ static bool cut_into_shares(api_batch *batch, mdpd_error *error) {
     }
     batch->base.scenarios = batch->scenarios = json_incref(json_object_get(members, "scenarios"));
     batch->n_scenarios = count;
-    batch->share_size = MIN((uint32_t)(sqrt((double)count) / 2) + 1, LIMIT_SCENARIOS_IN_A_SHARE);
+    batch->share_size = share_size_for(count);
     batch->n_shares = howmany(count, batch->share_size);
     return (batch->shares = mem_new_zero(share, batch->n_shares)) || fail_memory(error);
 }
@@ -263,7 +271,7 @@ static share_state run_scenario(api_batch *batch, uint32_t index, scenario_memor
 static void run_share(api_batch *batch, uint32_t index, bool is_alone) {
     summary sum = {index * batch->share_size, .count = api_batch_scenarios_in(batch, index)};
     share_state state = SHARE_WHOLE;
-    scenario_memory last = {0};
+    scenario_memory last = {.end = sum.first + sum.count};
     writer empty = {.limit = batch->request->max_answer};
     scenario_output out = {empty, batch->detaches, empty};
     char line[SUMMARY_BYTES + 1] = "";

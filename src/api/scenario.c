@@ -40,6 +40,14 @@ static bool check_changes(const document *changes) {
                            key);
 }
 
+bool scenario_read(const scenario_base *base, uint32_t index, const api_request *request,
+                   api_input *input, mdpd_error *error) {
+    bool ok = input_open(input, base->operation, request, error);
+    input->body.expects_rows = base->model && strcmp(base->model->form, rows_form.name) == 0;
+    return ok && read_changes(json_array_get(base->scenarios, index), &input->body) &&
+           check_changes(&input->body);
+}
+
 /* ---- Writing. */
 
 /* The lists that the scenario itself gives, and every other parameter. */
@@ -114,62 +122,9 @@ static bool find_initial_values(const scenario_base *base, api_input *input, con
     return true;
 }
 
-/* Whether `one` has nothing that could change an expansion, parameters aside, that `other` lacks.
- */
-static bool expands_within(const json_t *one, const json_t *other) {
-    static const char *const harmless[] = {
-        "parameters",     "gamma",      "discount_rate",  "tolerance", "algorithm",
-        "max_iterations", "time_limit", "initial_values", "at",        "include",
-        "track",          "seed",       "description",    "title",     NULL};
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)one, key, value) {
-        const char *const *word = harmless;
-        while (*word && strcmp(*word, key) != 0)
-            word++;
-        if (!*word && !json_equal(value, json_object_get(other, key)))
-            return false;
-    }
-    return true;
-}
-
-static void forget_expansion(scenario_memory *last) {
-    loaded_model_free(&last->expanded);
-    json_decref(take(last->members));
-}
-
 void scenario_memory_free(scenario_memory *last) {
-    forget_expansion(last);
+    scenario_forget_expansion(last);
     mem_free(take(last->values));
-}
-
-static bool find_model(const scenario_base *base, api_input *input, scenario_memory *last) {
-    json_t *members = input->body.members;
-    if ((input->lent = base->model))
-        return input_make_model(input, base->operation, INPUT_TO_RUN, NULL);
-    expansion_memo memo = {.parsed = base->parsed.syntax,
-                           .parameters = member(last->members, "parameters")};
-    const json_t *parameters = member(members, "parameters");
-    if (last->members && expands_within(members, last->members) &&
-        expands_within(last->members, members) && !key_as_given(input->body.keys_given, "rewards"))
-        memo.model = &last->expanded.model;
-    if (memo.model && (parameters == memo.parameters || json_equal(parameters, memo.parameters))) {
-        input->lent = &last->expanded;
-        return input_inherit(input, last->expanded.extras.options);
-    }
-    json_incref(members);
-    bool ok = input_make_model(input, base->operation, INPUT_TO_RUN, &memo);
-    forget_expansion(last);
-    /* One with no rows holds the state of its own solve, and a property may depend on any option.
-     */
-    if (ok && input->own.model->next && base->parsed.form == &formulas_form) {
-        last->members = take(members);
-        last->expanded = input->own;
-        input->own = (loaded_model){0};
-        input->lent = &last->expanded;
-    }
-    json_decref(members);
-    return ok;
 }
 
 typedef struct trial {
@@ -234,23 +189,54 @@ static void report(trial *run, uint32_t index, writer *out) {
     write_problem(out, error, run->own, &run->input);
 }
 
+/* A variation's rewards and bounds are a little rougher than those of an expansion of its own. */
+static bool needs_own_expansion(const trial *run) {
+    const mdpd_options *options = &run->input.options.solver;
+    return !options->horizon && (options->criterion != MDPD_DISCOUNTED || options->gamma == 1);
+}
+
+/* False, with nothing written, where a variation has not sufficed. */
+static bool try_scenario(trial *run, uint32_t index, const char *skipped, scenario_memory *last,
+                         scenario_output *out) {
+    const scenario_base *base = run->base;
+    const scenario_changes *known = scenario_read_already(last, index);
+    size_t text_before = out->text.bytes.length, arrays_before = out->arrays.bytes.length;
+    api_input *input = &run->input;
+    mdpd_error error;
+    run->request.max_solve_time = fmax(0, base->deadline - run->began);
+    bool ok = known ? input_open(input, base->operation, &run->request, &error)
+                    : scenario_read(base, index, &run->request, input, &error);
+    if (known) {
+        input->body.members = json_incref(known->members);
+        input->body.keys_given = known->keys_given;
+    }
+    run->own = json_incref(input->body.members);
+    ok = ok && input_inherit(input, base->members) &&
+         (!skipped || fail(&error, MDPD_ABANDONED, "%s", skipped)) &&
+         scenario_find_model(base, index, input, last) &&
+         input_read_options(input, base->operation);
+    bool is_variation = ok && last->varied && index != last->first_ahead;
+    bool suffices = !is_variation || !needs_own_expansion(run);
+    if (suffices && !(ok && find_initial_values(base, input, run->own) && operate(run, last, out)))
+        report(run, index, &out->text);
+    if (is_variation && run->outcome.status == MDPD_PRECISION_LIMIT) {
+        suffices = false;
+        out->text.bytes.length = text_before;
+        out->arrays.bytes.length = arrays_before;
+    }
+    json_decref(run->own);
+    input_close(input, false);
+    return suffices;
+}
+
 scenario_outcome scenario_run(const scenario_base *base, uint32_t index, const char *skipped,
                               scenario_memory *last, scenario_output *out) {
-    trial run = {base, base->request, .began = clock_seconds()};
-    api_input *input = &run.input;
-    mdpd_error error;
-    run.request.max_solve_time = fmax(0, base->deadline - run.began);
-    bool ok = input_open(input, base->operation, &run.request, &error);
-    input->body.expects_rows = base->model && strcmp(base->model->form, rows_form.name) == 0;
-    ok = ok && read_changes(json_array_get(base->scenarios, index), &input->body) &&
-         check_changes(&input->body);
-    run.own = json_incref(input->body.members);
-    if (!(ok && input_inherit(input, base->members) &&
-          (!skipped || fail(&error, MDPD_ABANDONED, "%s", skipped)) &&
-          find_model(base, input, last) && input_read_options(input, base->operation) &&
-          find_initial_values(base, input, run.own) && operate(&run, last, out)))
-        report(&run, index, &out->text);
-    json_decref(run.own);
-    input_close(input, false);
-    return run.outcome;
+    for (trial run;; scenario_forget_expansion(last), last->varies_in_vain = true) {
+        run.base = base; /* not zeroed: its input is large */
+        run.request = base->request;
+        run.began = clock_seconds();
+        run.outcome = (scenario_outcome){0};
+        if (try_scenario(&run, index, skipped, last, out))
+            return run.outcome;
+    }
 }

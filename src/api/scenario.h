@@ -3,6 +3,7 @@
 #define API_SCENARIO_H
 
 #include "api/input.h"
+#include "formats/forms/variations.h"
 
 /* What the scenarios of a batch have in common. Threads share it, and none changes it. */
 typedef struct scenario_base {
@@ -18,15 +19,42 @@ typedef struct scenario_base {
     bool is_own_deadline; /* from time_limit, rather than from the server's limit */
 } scenario_base;
 
-/* What a scenario leaves for the next. A zeroed struct holds nothing. */
+typedef struct scenario_changes {
+    json_t *members;
+    key_set keys_given;
+} scenario_changes;
+
+/* What a scenario leaves for the next of its share. It starts with only `end` set. */
 typedef struct scenario_memory {
+    uint32_t end; /* of the share */
     double *values;
     uint32_t n_values;
     loaded_model expanded;
-    json_t *members; /* that `expanded` is for */
+    json_t *members; /* that `expanded` was made for */
+
+    /* The scenarios from that one on which change only numbers, and what renews those. */
+    scenario_changes ahead[LIMIT_SCENARIOS_IN_A_SHARE];
+    uint32_t first_ahead, n_ahead;
+    variations *varied; /* may be NULL */
+    bool varies_in_vain;
 } scenario_memory;
 
 void scenario_memory_free(scenario_memory *last);
+
+/* Opens the input with what the scenario itself gives. Close it even on failure. */
+bool scenario_read(const scenario_base *base, uint32_t index, const api_request *request,
+                   api_input *input, mdpd_error *error);
+
+/* ---- scenario_model.c */
+
+/* NULL unless it has been read ahead. */
+const scenario_changes *scenario_read_already(const scenario_memory *last, uint32_t index);
+/* For an input that has inherited the batch's members. */
+bool scenario_find_model(const scenario_base *base, uint32_t index, api_input *input,
+                         scenario_memory *last);
+void scenario_forget_expansion(scenario_memory *last);
+
+/* ---- Running. */
 
 typedef struct scenario_outcome {
     mdpd_code fault;

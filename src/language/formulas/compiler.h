@@ -72,6 +72,9 @@ typedef struct compiler {
     variable_set roles[ROLE_COUNT];
     source_place stage_place;
 
+    formulas_scenarios scenarios; /* in place of `parameters`, unless their count is 0 */
+    buffer varied;                /* formulas_varied */
+
     const statement *line;
     const char *target_name; /* with its indices, such as "left[2]" */
     size_t steps;
@@ -196,9 +199,14 @@ void set_piece(compiler *c, value *array, const uint32_t *indices, uint32_t coun
 
 /* ---- parameters.c */
 
-void check_parameters(compiler *c);
+void check_parameters(compiler *c, const json_t *parameters);
 /* What the request gives for the `param` line at hand. */
 value value_of_parameter(compiler *c, const json_t *given, const char *name);
+/* For the `param` line at hand: whether it differs between the scenarios. If not, `*given` is what
+ * they all give, or NULL. */
+bool parameter_varies(const compiler *c, const json_t **given);
+/* Its value in the scenario that the stage stands for. */
+value value_by_scenario(compiler *c);
 /* Of a constant. NULL after a fault. */
 json_t *json_of_value(compiler *c, value item, source_place place);
 

@@ -166,8 +166,11 @@ static void compile_all(compiler *c, const char *rule) {
     c->bindings = arena_new(&c->scratch, binding, labels_count(c->source->names));
     if (!compiler_has_room(c, c->bindings))
         return;
-    add_variable(c, ROLE_STAGE, "stage", (source_place){0}, 0, LIMIT_HORIZON);
-    check_parameters(c);
+    add_variable(c, ROLE_STAGE, "stage", (source_place){0}, 0,
+                 c->scenarios.count ? c->scenarios.count - 1 : LIMIT_HORIZON);
+    check_parameters(c, c->parameters);
+    for (uint32_t i = 0; i < c->scenarios.count; i++)
+        check_parameters(c, c->scenarios.each[i]);
     for (const statement *line = c->source->statements; line && compiler_has_room(c, true);
          line = line->next)
         compile_statement(c, line);
@@ -193,8 +196,9 @@ static void compile_all(compiler *c, const char *rule) {
     find_dependences(c);
 }
 
-bool formulas_compile(const formulas *source, const json_t *parameters, const char *rule,
-                      compiled_formulas *compiled, mdpd_error *error) {
+/* `c` holds the source, the parameters and the error. */
+static bool compile(compiler c, const char *rule, compiled_formulas *compiled) {
+    mdpd_error *error = c.error;
     program *model = mem_new(program, 1);
     *compiled = (compiled_formulas){.model = model};
     if (!model)
@@ -204,9 +208,14 @@ bool formulas_compile(const formulas *source, const json_t *parameters, const ch
         return false;
     if (!(compiled->parameters = json_object()))
         return fail_memory(error);
-    compiler c = {source,        parameters, model, &model->graph, .settings = compiled->parameters,
-                  .error = error};
+    c.model = model;
+    c.graph = &model->graph;
+    c.settings = compiled->parameters;
     compile_all(&c, rule);
+    if (c.scenarios.count && c.stage_place.line)
+        refuse(&c, c.stage_place, "the stage stands for the scenario");
+    compiled->varied = (formulas_varied *)c.varied.data;
+    compiled->n_varied = c.varied.length / sizeof(formulas_varied);
     compiled->options = (formulas_option *)c.options.data;
     compiled->n_options = c.options.length / sizeof(formulas_option);
     arena_free(&c.scratch);
@@ -215,10 +224,21 @@ bool formulas_compile(const formulas *source, const json_t *parameters, const ch
     return !c.failed;
 }
 
+bool formulas_compile(const formulas *source, const json_t *parameters, const char *rule,
+                      compiled_formulas *compiled, mdpd_error *error) {
+    return compile((compiler){source, parameters, .error = error}, rule, compiled);
+}
+
+bool formulas_compile_varied(const formulas *source, formulas_scenarios scenarios,
+                             compiled_formulas *compiled, mdpd_error *error) {
+    return compile((compiler){source, .scenarios = scenarios, .error = error}, NULL, compiled);
+}
+
 void compiled_formulas_free(compiled_formulas *compiled) {
     for (uint32_t i = 0; i < compiled->n_options; i++)
         json_decref(compiled->options[i].value);
     mem_free(compiled->options);
+    mem_free(compiled->varied);
     json_decref(compiled->parameters);
     program_free(compiled->model);
     *compiled = (compiled_formulas){0};

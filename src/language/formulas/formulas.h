@@ -24,11 +24,20 @@ typedef struct formulas_option {
     source_place place;
 } formulas_option;
 
+/* A parameter that differs between scenarios. */
+typedef struct formulas_varied {
+    const char *name; /* it lasts as long as the parsed text */
+    expr_id node;
+    bool is_truth;
+} formulas_varied;
+
 typedef struct compiled_formulas {
     program *model;
     formulas_option *options; /* the `option` lines */
     uint32_t n_options;
-    json_t *parameters; /* the value, given or not, of each that is no list */
+    json_t *parameters;      /* the value, given or not, of each that is no list */
+    formulas_varied *varied; /* those are left out of it */
+    uint32_t n_varied;
 } compiled_formulas;
 
 /* `parameters` is an object or NULL. `rule` is NULL, or an expression of the state and the stage
@@ -36,6 +45,20 @@ typedef struct compiled_formulas {
  * Free the result even on failure. */
 bool formulas_compile(const formulas *source, const json_t *parameters, const char *rule,
                       compiled_formulas *compiled, mdpd_error *error);
+
+/* The parameters of each are laid over the common ones. Any of these objects may be NULL. */
+typedef struct formulas_scenarios {
+    const json_t *common, *const *each;
+    uint32_t count;
+} formulas_scenarios;
+
+/* One program for them all, in which stage i is scenario i. It fails for formulas that use `stage`
+ * themselves, and where a parameter that varies is no number or must be constant. */
+bool formulas_compile_varied(const formulas *source, formulas_scenarios scenarios,
+                             compiled_formulas *compiled, mdpd_error *error);
+/* A finite parameter, as `compiled_formulas.parameters` holds it. NULL when out of memory. */
+json_t *formulas_json_of_number(double number, bool is_truth);
+
 void compiled_formulas_free(compiled_formulas *compiled);
 
 #endif

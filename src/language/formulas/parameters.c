@@ -34,10 +34,10 @@ static void refuse_parameter(compiler *c, const char *name) {
     point_to_parameter(c, name);
 }
 
-void check_parameters(compiler *c) {
+void check_parameters(compiler *c, const json_t *parameters) {
     const char *name;
     json_t *given;
-    json_object_foreach ((json_t *)c->parameters, name, given) {
+    json_object_foreach ((json_t *)parameters, name, given) {
         uint32_t index = find_symbol(c->source, name);
         if (!c->failed && (index == LABEL_MISSING ||
                            c->source->symbols[index].defined_by->kind != STATEMENT_PARAM))
@@ -156,18 +156,70 @@ value value_of_parameter(compiler *c, const json_t *given, const char *name) {
     return list_finish(c, list, c->line->place);
 }
 
+/* ---- Scenarios. */
+
+static const json_t *given_in(const compiler *c, uint32_t scenario) {
+    const char *name = c->line->target->text;
+    const json_t *own = json_object_get(c->scenarios.each[scenario], name);
+    const json_t *given = own ? own : json_object_get(c->scenarios.common, name);
+    return json_is_null(given) ? NULL : given;
+}
+
+bool parameter_varies(const compiler *c, const json_t **given) {
+    *given = given_in(c, 0);
+    for (uint32_t i = 1; i < c->scenarios.count; i++)
+        if (given_in(c, i) != *given && !json_equal(given_in(c, i), *given))
+            return true;
+    return false;
+}
+
+value value_by_scenario(compiler *c) {
+    uint32_t count = c->scenarios.count;
+    double *numbers = arena_new(&c->graph->pool, double, 2 * (size_t)count);
+    if (!compiler_has_room(c, numbers))
+        return scalar(EXPR_FALSE);
+    double *is_given = numbers + count;
+    const syntax *usual = c->line->value;
+    bool are_all_given = true, fits = !usual || usual->kind != SYNTAX_LIST;
+    for (uint32_t i = 0; i < count; i++) {
+        const json_t *given = given_in(c, i);
+        numbers[i] = json_number_value(given) + 0.0;
+        is_given[i] = given != NULL;
+        are_all_given &= given != NULL;
+        fits &= given ? json_is_number(given) : usual != NULL;
+    }
+    const expr_table *tables[] = {expr_list(c->graph, TYPE_REAL, numbers, count),
+                                  expr_list(c->graph, TYPE_TRUTH, is_given, count)};
+    if (!fits || !tables[0] || !tables[1])
+        return refuse(c, c->line->place, "only numbers can vary");
+    expr_id scenario = variable_at(c, STAGE_VARIABLE)->made.value;
+    expr_id found = expr_lookup(c->graph, tables[0], scenario);
+    if (are_all_given)
+        return scalar(found);
+    expr_id otherwise = compile_number(c, usual, "a parameter that varies");
+    if (node_of(c, otherwise)->type == TYPE_TRUTH)
+        return refuse(c, c->line->place, "only numbers can vary");
+    return scalar(
+        expr_select(c->graph, expr_lookup(c->graph, tables[1], scenario), found, otherwise));
+}
+
+/* ---- Back to JSON. */
+
+json_t *formulas_json_of_number(double number, bool is_truth) {
+    return is_truth                                           ? json_boolean(number != 0)
+           : number == floor(number) && fabs(number) < 0x1p63 ? json_integer(number)
+                                                              : json_real(number);
+}
+
 static json_t *json_of_scalar(compiler *c, expr_id node, source_place place) {
     double number = need_constant(c, node, place, "an option");
-    if (node_of(c, node)->type == TYPE_TRUTH)
-        return json_boolean(number != 0);
     if (node_of(c, node)->type == TYPE_NAME) {
         label name = labels_at(c->graph->names, number);
         return json_stringn_nocheck(name.name, name.length);
     }
     if (isinf(number))
         return json_string(number > 0 ? "Infinity" : "-Infinity");
-    return number == floor(number) && fabs(number) < 0x1p63 ? json_integer(number)
-                                                            : json_real(number);
+    return formulas_json_of_number(number, node_of(c, node)->type == TYPE_TRUTH);
 }
 
 json_t *json_of_value(compiler *c, value item, source_place place) {

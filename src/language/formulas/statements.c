@@ -66,13 +66,20 @@ void set_piece(compiler *c, value *array, const uint32_t *indices, uint32_t coun
 
 /* ---- Parameters and options. */
 
+static bool is_by_scenario(const compiler *c, value item) {
+    return c->scenarios.count && item.kind == VALUE_SCALAR &&
+           node_of(c, item.node)->type != TYPE_NAME &&
+           set_last(node_of(c, item.node)->uses) == STAGE_VARIABLE;
+}
+
 static void check_constant(compiler *c, value item, source_place place, const char *what) {
     if (item.kind == VALUE_ITEMS) {
         for (uint32_t i = 0; i < item.count && compiler_spend(c, 1, place); i++)
             check_constant(c, value_item(c, item, i), place, what);
         return;
     }
-    need_constant(c, item.node, place, what);
+    if (!is_by_scenario(c, item))
+        need_constant(c, item.node, place, what);
     if (item.kind == VALUE_RANGE || item.kind == VALUE_SPACED)
         need_constant(c, item.last, place, what);
 }
@@ -81,7 +88,9 @@ static void compile_param(compiler *c) {
     const syntax *name = c->line->target;
     const json_t *given = json_object_get(c->parameters, name->text);
     value *bound = &c->bindings[name->index].now;
-    if (given && !json_is_null(given)) {
+    if (c->scenarios.count && parameter_varies(c, &given)) {
+        *bound = value_by_scenario(c);
+    } else if (given && !json_is_null(given)) {
         *bound = value_of_parameter(c, given, name->text);
     } else if (c->line->value) {
         *bound = compile_expression(c, c->line->value);
@@ -92,7 +101,11 @@ static void compile_param(compiler *c) {
                "\"parameters\", or in the query as parameters.%.60s=...",
                name->text, name->text);
     }
-    if (!c->failed && !is_list(*bound))
+    if (is_by_scenario(c, *bound)) {
+        formulas_varied one = {name->text, bound->node,
+                               node_of(c, bound->node)->type == TYPE_TRUTH};
+        compiler_has_room(c, buffer_append(&c->varied, &one, sizeof one));
+    } else if (!c->failed && !is_list(*bound))
         compiler_has_room(c,
                           json_object_set_new_nocheck(c->settings, name->text,
                                                       json_of_value(c, *bound, name->place)) == 0);

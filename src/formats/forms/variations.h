@@ -1,0 +1,28 @@
+/* A run of scenarios that give one small model of formulas other numbers as parameters.
+ *
+ * The formulas are compiled once, with each such parameter as data that varies by stage, a stage
+ * standing for a scenario. The reader of stages then redoes only what a scenario changes. Whatever
+ * does not fit this, faults included, is left to the ordinary expansion. */
+#ifndef FORMATS_FORMS_VARIATIONS_H
+#define FORMATS_FORMS_VARIATIONS_H
+
+#include "formats/forms/form.h"
+
+typedef struct variations variations;
+
+/* Whether `loaded`, which was expanded for these members, is a model whose numbers can be renewed.
+ */
+bool variations_suit(const loaded_model *loaded, const json_t *members);
+
+/* Each scenario's parameters are laid over `common`; any of these may be NULL. `loaded` is the
+ * first's, and must outlast the result. NULL if they differ in more than numbers, or in nothing. */
+variations *variations_open(const parsed_model *parsed, const json_t *common,
+                            const json_t *const *each, uint32_t count, loaded_model *loaded);
+/* Accepts NULL. */
+void variations_close(variations *run);
+
+/* Makes the loaded model that of a scenario, for a discount or a horizon. After false it is of no
+ * use. */
+bool variations_load(variations *run, uint32_t scenario);
+
+#endif

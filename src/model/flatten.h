@@ -1,0 +1,30 @@
+/* A stage's layered graph (stages.h) multiplied out into the rows of an ordinary model. It is for a
+ * run of small stages that have the same pairs, and redoes the rows only when they have changed. */
+#ifndef MODEL_FLATTEN_H
+#define MODEL_FLATTEN_H
+
+#include "base/buffer.h"
+#include "model/stages.h"
+
+/* A row for each node of a layer. */
+typedef struct node_rows {
+    buffer first, next, probability;
+} node_rows;
+
+/* A zeroed struct is ready. It serves one model. */
+typedef struct flattener {
+    buffer moves; /* the targets and weights that the model's rows were made from */
+    node_rows rows[2];
+    buffer paid[2]; /* double: the expected reward from each node of a layer on */
+    buffer sums;    /* double, by next state: all 0 between rows */
+    buffer present; /* uint64_t: a bit for each sum, likewise */
+    size_t room;    /* of the model's entries */
+} flattener;
+
+/* Gives `model` the stage's rows, rewards and worths. A reward that cancels is not told from 0, so
+ * the result is for a discount or a horizon. False, with the model of no use until a later call
+ * succeeds, when out of memory or where a number is too small or too large. */
+bool flatten_stage(flattener *work, const model_stage *stage, mdpd_model *model);
+void flattener_free(flattener *work);
+
+#endif
