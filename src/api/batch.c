@@ -51,6 +51,7 @@ struct api_batch {
     uint32_t n_scenarios, share_size, n_shares;
     share *shares;
     atomic_size_t bytes;        /* of all their answers */
+    atomic_uint n_finished;     /* for progress; a share that is run again counts twice */
     atomic_bool has_overflowed; /* one share alone would pass the limit */
 };
 
@@ -251,6 +252,10 @@ static share_state run_scenario(api_batch *batch, uint32_t index, scenario_memor
     size_t before = bytes_in(out);
     scenario_outcome outcome = scenario_run(&batch->base, index, skipped, last, out);
     batch->bytes += bytes_in(out) - before;
+    uint32_t finished = ++batch->n_finished;
+    if (batch->request->counting)
+        batch->request->counting(batch->request->monitor.context, MIN(finished, batch->n_scenarios),
+                                 batch->n_scenarios);
     if (out->text.too_large || out->arrays.too_large)
         batch->has_overflowed = true;
     sum->failed += outcome.fault != MDPD_OK;
@@ -278,6 +283,7 @@ static void run_share(api_batch *batch, uint32_t index, bool is_alone) {
     api_batch_forget(batch, index);
     write_raw(&out.text, (span){line, SUMMARY_BYTES});
     batch->bytes += bytes_in(&out);
+    mem_open_credit();
     for (uint32_t i = 0; i < sum.count && state > SHARE_CROWDED && !is_in_vain(batch); i++) {
         share_state after = run_scenario(batch, sum.first + i, &last, &out, &sum);
         if (out.text.out_of_memory || out.arrays.out_of_memory)
@@ -286,6 +292,7 @@ static void run_share(api_batch *batch, uint32_t index, bool is_alone) {
             state = MIN(state, after);
     }
     scenario_memory_free(&last);
+    mem_close_credit();
     snprintf(line, sizeof line, SUMMARY_FORMAT, sum.first, sum.count, sum.failed, sum.status,
              sum.is_unproven, sum.solve_nanoseconds);
     if (out.text.bytes.length)

@@ -1,13 +1,8 @@
 #include "base/buffer.h"
 
-#include "base/memory.h"
-
 #include <stdint.h>
-#include <string.h>
 
-bool buffer_reserve(buffer *bytes, size_t more) {
-    if (bytes->data && more <= bytes->capacity - bytes->length)
-        return true;
+bool buffer_grow(buffer *bytes, size_t more) {
     size_t needed = more > SIZE_MAX / 2 ? SIZE_MAX / 2 : bytes->length + more;
     /* Large blocks grow without a copy, so they need little room to spare. */
     size_t roomy = bytes->capacity + (bytes->capacity < (4 << 20) ? bytes->capacity : needed / 8);
@@ -20,15 +15,6 @@ bool buffer_reserve(buffer *bytes, size_t more) {
     return true;
 }
 
-bool buffer_append(buffer *bytes, const void *data, size_t length) {
-    if (!buffer_reserve(bytes, length))
-        return false;
-    if (length)
-        memcpy(bytes->data + bytes->length, data, length);
-    bytes->length += length;
-    return true;
-}
-
 bool buffer_append_text(buffer *bytes, const char *text) {
     return buffer_append(bytes, text, strlen(text));
 }
@@ -38,9 +24,4 @@ void *buffer_renew(buffer *array, size_t count, size_t size) {
         buffer_free(array); /* growing would copy it */
     array->length = 0;
     return buffer_reserve(array, count * size) ? array->data : NULL;
-}
-
-void buffer_free(buffer *bytes) {
-    mem_free(bytes->data);
-    *bytes = (buffer){0};
 }

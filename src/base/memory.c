@@ -59,6 +59,7 @@ void mem_set_reclaimer(bool (*reclaim)(void *context, size_t bytes), void *conte
 
 /* What it frees was not this request's, so it comes off no real tally. */
 static bool reclaim_room(size_t bytes) {
+    mem_close_credit();
     mem_tally *joined = joined_tally, nobodys = {0};
     joined_tally = &nobodys;
     bool has_room = reclaimer && bytes <= budget && reclaimer(reclaimer_context, bytes);
@@ -66,7 +67,42 @@ static bool reclaim_room(size_t bytes) {
     return has_room;
 }
 
+/* Reserved, and not yet in use. It is topped up by one step, and holds at most two. */
+#define CREDIT_STEP ((size_t)32 << 10)
+static _Thread_local struct {
+    bool is_open;
+    size_t bytes;
+} credit;
+
+void mem_open_credit(void) {
+    credit.is_open = true;
+}
+
+void mem_close_credit(void) {
+    credit.is_open = false;
+    mem_unreserve(credit.bytes);
+    credit.bytes = 0;
+}
+
+/* Near the end of the budget it gives up, so that no request is refused for what lies idle. */
+static bool spend_credit(size_t bytes) {
+    if (bytes > credit.bytes && bytes <= CREDIT_STEP) {
+        size_t before = used;
+        if (before + CREDIT_STEP > budget - budget / 8)
+            mem_close_credit();
+        else if (atomic_compare_exchange_strong(&used, &before, before + CREDIT_STEP)) {
+            mem_current_tally()->held += (int64_t)CREDIT_STEP;
+            credit.bytes += CREDIT_STEP;
+        }
+    }
+    bool suffices = bytes <= credit.bytes;
+    credit.bytes -= suffices ? bytes : 0;
+    return suffices;
+}
+
 bool mem_reserve(size_t bytes) {
+    if (credit.is_open && spend_credit(bytes))
+        return true;
     size_t limit = budget, before = used;
     do {
         for (; before > limit || bytes > limit - before; before = used)
@@ -78,6 +114,10 @@ bool mem_reserve(size_t bytes) {
 }
 
 void mem_unreserve(size_t bytes) {
+    if (credit.is_open && credit.bytes + bytes <= 2 * CREDIT_STEP) {
+        credit.bytes += bytes;
+        return;
+    }
     used -= bytes;
     mem_current_tally()->held -= (int64_t)bytes;
 }

@@ -21,6 +21,11 @@ void mem_free(void *block);
 bool mem_reserve(size_t bytes);
 void mem_unreserve(size_t bytes);
 
+/* Between these calls the thread reserves a little ahead, so that its small blocks seldom touch the
+ * count that all threads share. It must stay on one tally. */
+void mem_open_credit(void);
+void mem_close_credit(void);
+
 /* Starts this thread's tally for a request that already holds `held` bytes, such as its body. */
 void mem_begin_request(size_t held);
 /* What that request holds now. */

@@ -188,6 +188,24 @@ static bool give_rows(flattener *work, const uint32_t *node_of, const node_rows 
     return true;
 }
 
+/* The pairs that lead to one node have one row. */
+static bool note_sharing(flattener *work, const model_stage *stage, mdpd_model *model) {
+    uint32_t nodes = stage->n_layers ? stage->layers->n_nodes : UINT32_MAX;
+    model->sharing = NULL;
+    if (nodes > model->n_pairs / 2)
+        return true;
+    uint32_t *pair_of = buffer_renew(&work->pair_of, nodes, sizeof *pair_of);
+    if (!pair_of)
+        return false;
+    memset(pair_of, 0, nodes * sizeof *pair_of);
+    for (uint32_t pair = 0; pair < model->n_pairs; pair++)
+        pair_of[stage->pairs.target[pair]] = pair;
+    work->sharing =
+        (row_sharing){model->first_entry, model->next, model->probability, nodes, NULL, pair_of};
+    model->sharing = &work->sharing;
+    return true;
+}
+
 /* Without a draw, each landing stands for a node that is sure of it. */
 static bool list_landings(node_rows *rows, uint32_t sink) {
     size_t count = landings_among(sink), room = count + MODEL_ENTRY_PADDING;
@@ -219,7 +237,7 @@ static bool renew_rows(flattener *work, const model_stage *stage, mdpd_model *mo
         return false;
     for (uint32_t state = 0; state < sink; state++)
         model->ends |= model->first_pair[state] == model->first_pair[state + 1];
-    return true;
+    return note_sharing(work, stage, model);
 }
 
 /* ---- Rewards. */
@@ -286,6 +304,7 @@ bool flatten_stage(flattener *work, const model_stage *stage, mdpd_model *model)
         work->moves.length = 0;
         return false;
     }
+    work->sharing.row_of = stage->pairs.target;
     if (model->worth && stage->choices.worth)
         memcpy(model->worth, stage->choices.worth, model->n_states * sizeof *model->worth);
     count_errors(stage, model);
@@ -304,5 +323,6 @@ void flattener_free(flattener *work) {
     }
     buffer_free(&work->moves);
     buffer_free(&work->sums);
+    buffer_free(&work->pair_of);
     buffer_free(&work->present);
 }

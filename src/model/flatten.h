@@ -4,6 +4,7 @@
 #define MODEL_FLATTEN_H
 
 #include "base/buffer.h"
+#include "base/sharing.h"
 #include "model/stages.h"
 
 /* A row for each node of a layer. */
@@ -11,13 +12,15 @@ typedef struct node_rows {
     buffer first, next, probability;
 } node_rows;
 
-/* A zeroed struct is ready. It serves one model. */
+/* A zeroed struct is ready. It serves one model, which borrows from it and from the last stage. */
 typedef struct flattener {
     buffer moves; /* the targets and weights that the model's rows were made from */
     node_rows rows[2];
     buffer paid[2]; /* double: the expected reward from each node of a layer on */
     buffer sums;    /* double, by next state: all 0 between rows */
     buffer present; /* uint64_t: a bit for each sum, likewise */
+    row_sharing sharing;
+    buffer pair_of; /* for `sharing` */
     size_t room;    /* of the model's entries */
 } flattener;
 

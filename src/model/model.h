@@ -74,8 +74,9 @@ struct mdpd_model {
     uint32_t *next;      /* n_entries */
     double *probability; /* n_entries */
 
-    bool ends;            /* some row leads to the sink, or some state has no pairs */
-    uint32_t longest_row; /* in entries */
+    bool ends;                         /* some row leads to the sink, or some state has no pairs */
+    uint32_t longest_row;              /* in entries */
+    const struct row_sharing *sharing; /* borrowed, and mostly NULL: base/sharing.h */
     double reward_min, reward_max;
 
     /* Outcome rewards of both signs can cancel. `reward_slack` bounds the absolute error that this

@@ -23,6 +23,7 @@ static inline problem problem_of(const mdpd_model *model, double gamma) {
                      .possible = ANY_VALUE,
                      .ends = model->ends,
                      .rows_sorted = true,
+                     .sharing = model->sharing,
                      .reward_slack = model->reward_slack,
                      .subnormal_error = model->subnormal_error,
                      .added_error = model->added_error,

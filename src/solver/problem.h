@@ -35,6 +35,7 @@ typedef struct problem {
     interval possible; /* no policy's values lie outside it; only the search relies on that */
     bool ends;         /* some row leads to the sink, or some state is terminal */
     bool rows_sorted;  /* if not, a row may also repeat a state */
+    const struct row_sharing *sharing; /* mostly NULL: base/sharing.h */
 
     /* Besides DATA_ERROR: the absolute error of any reward but an exact 0, and the relative error
      * of any subnormal probability. */

@@ -127,10 +127,16 @@ static void write_value(writer *out, const void *of, size_t position) {
     write_datum(out, datum_of_variable(of, position));
 }
 
+static void write_count(writer *out, const void *of, size_t position) {
+    write_integer(out, (int64_t)((const variable *)of)->first + (int64_t)position);
+}
+
 static void write_variable(writer *out, const variable *one) {
     write_open(out, '{');
     write_string(write_key(out, "name"), one->name);
-    write_list(write_key(out, "values"), one->count, 1, write_value, one);
+    bool is_range = one->kind == VARIABLE_NUMBER && !one->numbers &&
+                    datum_of_variable(one, 0).kind == DATUM_INTEGER && fabs(one->first) < 0x1p52;
+    write_list(write_key(out, "values"), one->count, 1, is_range ? write_count : write_value, one);
     write_close(out, '}');
 }
 

@@ -52,6 +52,8 @@ void prefer_first_of_equals(iteration *it, double steps, tie_breaker *ties) {
     split_vector v = it->base_high ? iteration_vector(it) : (split_vector){it->at.values, NULL};
     /* Relative values carry no bound, but are off by about the residual for each state. */
     double loss = 0, doubt = it->search.relative ? p->n_states * it->bound : it->bound;
+    if (!it->base_high && it->at.last.action_gap > 2 * doubt + NEAR_FLOOR * noise_of(&it->at.last))
+        return;
     for (uint32_t state = 0; state < p->n_states; state++)
         ties->choice[state] = first_equal(p, state, it->at.choice[state], v, doubt, &loss);
     double bound = loss ? rounded_up(it->bound + steps * loss) : it->bound;

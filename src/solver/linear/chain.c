@@ -91,7 +91,20 @@ static void copy_rows(void *context, range states) {
     job->changed[states.slot] = changed;
 }
 
+static bool follow_barely(chain *c, const problem *p, const uint32_t *choice) {
+    if (!c->pair && (c->pair = scratch_new(&c->owned, uint32_t, p->n_states)))
+        memset(c->pair, 0xff, p->n_states * sizeof *c->pair);
+    for (uint32_t state = 0; c->pair && state < p->n_states; state++) {
+        c->rows_changed += c->pair[state] != choice[state];
+        c->pair[state] = choice[state];
+    }
+    c->problem = p;
+    return c->pair;
+}
+
 bool chain_follow(chain *c, const problem *p, const uint32_t *choice) {
+    if (c->is_bare)
+        return follow_barely(c, p, choice);
     if (!c->problem && !make_room(c, p))
         return false;
     c->problem = p;

@@ -22,6 +22,7 @@ typedef struct chain {
     size_t n_links;      /* in use */
     size_t rows_changed; /* since it was first filled */
     uint32_t width;      /* if not 0, every row is padded to this many links, with no probability */
+    bool is_bare;        /* it holds only `pair`, which is all that dense.h reads */
     scratch owned;
 } chain;
 

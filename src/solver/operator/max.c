@@ -72,11 +72,13 @@ ALWAYS_INLINE double choose(const inputs *in, q_source source, uint32_t state, b
     bool has_gaps = source != OWN_SHORT_ROW && e->gap;
     if (has_gaps && e->gap[state] > e->drift) {
         take_choice(in, state, e->incumbent[state], part);
+        part->action_gap = smaller(part->action_gap, e->gap[state] - e->drift);
         return q_value(in, source, e->incumbent[state]);
     }
     ranking top = rank_pairs(in, source, state);
     double tied = top.best - tie_width(&in->p, top.pair, top.best);
     uint32_t pair = top.pair;
+    part->action_gap = smaller(part->action_gap, top.best - top.second);
     if (top.second >= tied && pair > in->p.first_pair[state]) {
         double q;
         for (pair = in->p.first_pair[state]; (q = q_value(in, source, pair)) < tied;)
@@ -95,7 +97,7 @@ ALWAYS_INLINE void back_up_from(pass *job, range states, q_source source) {
     const max_operator *t = job->t;
     const inputs in = {*t->op.rows, t->elimination, t->shared, job->at->values, job->at->choice};
     double *improved = job->at->improved, step_cost = job->at->step_cost;
-    backup part = {.low = INFINITY, .high = -INFINITY};
+    backup part = {.low = INFINITY, .high = -INFINITY, .action_gap = INFINITY};
     for (uint32_t state = states.begin; state < states.end; state++) {
         double best;
         if (is_terminal(&in.p, state)) {

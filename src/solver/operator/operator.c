@@ -53,5 +53,6 @@ backup backup_join(backup a, backup b) {
                     .magnitude = larger(a.magnitude, b.magnitude),
                     .policy_changes = a.policy_changes + b.policy_changes,
                     .rounding = larger(a.rounding, b.rounding),
-                    .loss = larger(a.loss, b.loss)};
+                    .loss = larger(a.loss, b.loss),
+                    .action_gap = smaller(a.action_gap, b.action_gap)};
 }

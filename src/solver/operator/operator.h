@@ -18,6 +18,10 @@ typedef struct backup {
      * chosen one improves it by at least its change - `rounding` - `loss`. `rounding` is infinite
      * if any value was not finite. */
     double rounding, loss;
+
+    /* Each state's best pair leads the next best by about this much or more.
+     * An operator may leave it 0. No proof uses it. */
+    double action_gap;
 } backup;
 
 typedef struct bellman_operator bellman_operator;

@@ -2,6 +2,7 @@
  * on timing, but equal rows give equal sums. */
 #include "solver/operator/shared_rows.h"
 
+#include "base/sharing.h"
 #include "solver/kernel.h"
 #include "solver/tuning.h"
 
@@ -15,7 +16,7 @@ enum {
 
 typedef struct row_table {
     const problem *p;
-    shared_rows *rows;
+    uint32_t *row_of, *pair_of;
     _Atomic uint32_t *slots; /* a row's number plus 1, or 0 */
     uint32_t mask, capacity;
     atomic_uint count;
@@ -51,7 +52,14 @@ ALWAYS_INLINE bool same_row(const problem *p, uint32_t pair, uint32_t other) {
     return same;
 }
 
+static bool knows_sharing(const problem *p) {
+    return p->sharing && p->sharing->first_entry == p->first_entry && p->sharing->next == p->next &&
+           p->sharing->probability == p->probability;
+}
+
 bool rows_look_shared(const problem *p) {
+    if (knows_sharing(p))
+        return true;
     if (p->n_pairs < LEAST_PAIRS_TO_SHARE || p->n_pairs / LEAST_PAIRS_A_ROW < p->n_states ||
         p->n_entries < 2.0 * p->n_pairs)
         return false;
@@ -72,7 +80,7 @@ static uint32_t add_row(row_table *table, uint32_t pair) {
     uint32_t row = table->count++;
     if (row >= table->capacity)
         return NONE;
-    table->rows->pair_of[row] = pair;
+    table->pair_of[row] = pair;
     return row;
 }
 
@@ -87,7 +95,7 @@ ALWAYS_INLINE uint32_t number_row(row_table *table, const problem *p, uint32_t p
             atomic_store_explicit(slot, row + 1, memory_order_release);
             return row;
         }
-        if (same_row(p, pair, table->rows->pair_of[held - 1]))
+        if (same_row(p, pair, table->pair_of[held - 1]))
             return held - 1;
     }
     return add_row(table, pair);
@@ -97,18 +105,25 @@ static void number_rows(void *context, range pairs) {
     row_table *table = context;
     const problem p = *table->p;
     for (uint32_t pair = pairs.begin; pair < pairs.end; pair++)
-        if ((table->rows->row_of[pair] = number_row(table, &p, pair)) == NONE)
+        if ((table->row_of[pair] = number_row(table, &p, pair)) == NONE)
             return;
 }
 
 void shared_rows_find(shared_rows *rows, const problem *p) {
-    row_table table = {.p = p, .rows = rows, .capacity = p->n_pairs / LEAST_PAIRS_A_ROW * 2};
+    if (knows_sharing(p)) {
+        rows->row_of = p->sharing->row_of;
+        rows->pair_of = p->sharing->pair_of;
+        rows->expectation = scratch_new(&rows->owned, double, p->sharing->count);
+        rows->count = rows->expectation ? p->sharing->count : 0;
+        return;
+    }
+    row_table table = {.p = p, .capacity = p->n_pairs / LEAST_PAIRS_A_ROW * 2};
     while (table.mask < table.capacity)
         table.mask = 2 * table.mask + 1;
     scratch temporary = {0};
     table.slots = scratch_zero(&temporary, _Atomic uint32_t, (size_t)table.mask + 1);
-    rows->row_of = scratch_new(&rows->owned, uint32_t, p->n_pairs);
-    rows->pair_of = scratch_new(&rows->owned, uint32_t, table.capacity);
+    rows->row_of = table.row_of = scratch_new(&rows->owned, uint32_t, p->n_pairs);
+    rows->pair_of = table.pair_of = scratch_new(&rows->owned, uint32_t, table.capacity);
     if (!temporary.failed && !rows->owned.failed) {
         parallel_range(p->n_pairs, p->n_entries, number_rows, &table);
         if (table.count <= table.capacity)

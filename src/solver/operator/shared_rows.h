@@ -6,14 +6,14 @@
 #include "solver/problem.h"
 
 typedef struct shared_rows {
-    uint32_t count;      /* distinct rows; 0 where sharing does not pay */
-    uint32_t *row_of;    /* one a pair */
-    uint32_t *pair_of;   /* one a row: some pair that has it */
-    double *expectation; /* one a row, for the backup's use */
+    uint32_t count;          /* distinct rows; 0 where sharing does not pay */
+    const uint32_t *row_of;  /* one a pair */
+    const uint32_t *pair_of; /* one a row: some pair that has it */
+    double *expectation;     /* one a row, for the backup's use */
     scratch owned;
 } shared_rows;
 
-/* Judged from a fixed sample, so the same every time. */
+/* Unless the problem says, it is judged from a fixed sample, so the same every time. */
 bool rows_look_shared(const problem *p);
 
 /* Sharing changes no result, so it is simply left off where it fails. */

@@ -124,6 +124,7 @@ void strategy_choose_first(strategy *s, const control *c) {
     bool may_be_narrow = p->n_states > NARROW_WIDTH * NARROW_WIDTH &&
                          p->n_entries <= NARROW_WIDTH * (double)p->n_pairs;
     s->granted = larger(s->granted, 2 * c->direct_work);
+    s->chain.is_bare = suits_dense(p->n_states, p->gamma); /* the method will never change */
     if (is_always_direct(p) || c->direct_work > SMALL_WORK ||
         (may_be_narrow && (1 - p->gamma) * LONG_DISCOUNT < 1 &&
          diameter_of(s) >= larger(NARROW_WIDTH * NARROW_WIDTH, (double)p->n_states / NARROW_WIDTH)))
