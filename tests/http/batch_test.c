@@ -235,6 +235,55 @@ Test(batches, warm_starts_keep_the_bound_and_do_not_depend_on_the_cores) {
     service_stop(many);
 }
 
+/* Enough that each share compiles its formulas once. Each scenario leaves some parameters out. */
+static const char *scenarios_of_numbers(void) {
+    json_t *list = scratch_keep_json(json_array());
+    unsigned short seed[3] = {4, 5, 6};
+    for (size_t i = 0; i < 70; i++) {
+        json_t *given = json_object();
+        for (const char *const *name = LIST("a", "b", "c"); *name; name++)
+            if (erand48(seed) < 0.8)
+                json_object_set_new(given, *name, json_real(i % 7 ? 3 * erand48(seed) : 0));
+        if (i == 42)
+            json_object_set_new(given, "b", json_integer(-1));
+        json_array_append_new(list, json_pack("{so}", "parameters", given));
+    }
+    return dumped(list);
+}
+
+#define NUMBERS "'formulas':['param a = 1','param b = a / 2','param c = 2','param p = b / 3',"
+#define TWO_DRAWS                                                                                  \
+    NUMBERS "'state s in 0..6','state t in [0.5, 2]','action u in 0..2','require u <= 6 - s',"     \
+            "'terminal s == 0 worth c','luck ~ poisson(a + s / 9)','up ~ binomial(u, p)',"         \
+            "'done ~ bernoulli(c / 9)','s\\u0027 = max(s + up - (luck > 1), 0)',"                  \
+            "'t\\u0027 ~ between(t * c, [0.5, 2])','final = a * s',"                               \
+            "'cost = c * luck - t * s\\u0027 + a * u * u / 7']"
+
+Test(batches, formulas_whose_numbers_vary_are_as_alone) {
+    service *mdpd = start_service();
+    const char *scenarios = scenarios_of_numbers();
+    const char *const *models = LIST(
+        TWO_DRAWS ",'gamma':0.9,'include':'q_values'", TWO_DRAWS ",'horizon':3",
+        TWO_DRAWS ",'gamma':0.9,'tolerance':1e-13", TWO_DRAWS ",'criterion':'average'",
+        NUMBERS "'state s in 0..9','action u in 0..9','s\\u0027 = min(u + floor(a), 9)',"
+                "'reward = sqrt(b) * sqrt(s) - c * u * u / 9'],'gamma':0.9",
+        NUMBERS "'state s in 0..9','action u in 0..9 - s','luck ~ poisson(b)',"
+                "'s\\u0027 = max(s + u - luck, 0)','reward = a * min(s + u, luck) - c * u / 3'],"
+                "'gamma':0.99");
+    for (; *models; models++)
+        cr_assert_eq(compare(mdpd, "solve", *models, "", scenarios), 1, "%s", *models);
+    json_t *answer =
+        post(mdpd, "/batch", scratch_format(TWO_DRAWS ",'gamma':0.9,'scenarios':%s", scenarios))
+            .json;
+    for (size_t i = 0; i < 40; i++) {
+        json_t *shown = json_at(answer, scratch_format("results/%zu/scenario/parameters", i));
+        json_t *b = json_at(parsed(scenarios), scratch_format("%zu/parameters/b", i));
+        cr_assert_eq(number_at(shown, "b"), b ? json_number_value(b) : number_at(shown, "a") / 2);
+        cr_assert_eq(number_at(shown, "p"), number_at(shown, "b") / 3);
+    }
+    service_stop(mdpd);
+}
+
 Test(batches, a_fault_is_the_scenarios_or_the_requests) {
     service *mdpd = start_service(.args = LIST("--max-answer", "100000"));
     json_t *answer = post(mdpd, "/batch",
