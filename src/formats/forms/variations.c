@@ -1,9 +1,9 @@
 #include "formats/forms/variations.h"
 
 #include "base/memory.h"
-#include "language/factored/staged.h"
 #include "language/formulas/formulas.h"
 #include "language/kernel.h"
+#include "language/staged/staged.h"
 #include "model/column.h"
 #include "model/flatten.h"
 
