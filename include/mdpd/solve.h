@@ -102,6 +102,16 @@ typedef struct mdpd_options {
     uint32_t n_track;
     mdpd_monitor monitor;
     double discount_rate; /* if `gamma` is exp(-this), rates and durations use this, unrounded */
+
+    /* Above 0, logit choice: a policy also earns this times its entropy at each step. `values` and
+     * the bound are then about `policy_probabilities`, and `policy` is the likeliest action. */
+    double temperature;
+
+    /* Above 0, nature picks each row from those within this L1 distance, on the same next states.
+     * `confidence` is for a model of counts, and gives each row its own radius. */
+    double l1_radius, confidence;
+    bool nature_helps; /* it picks the best case, not the worst */
+    bool nature_model; /* an optional part of the solution */
 } mdpd_options;
 
 /* The solution owns its arrays. Optional ones are NULL unless they apply. */
@@ -126,6 +136,8 @@ typedef struct mdpd_solution {
     /* Of a policy that draws its actions, as the `weights` of an mdpd_policy. */
     double *policy_probabilities;          /* one a pair; under a horizon, of stage 0 */
     double *policy_probabilities_by_stage; /* for each of `stages` */
+
+    mdpd_model *nature_model; /* with the rows that nature chose; under a horizon, at stage 0 */
 } mdpd_solution;
 
 /* Maximises the reward discounted by `gamma`, by MDPD_AUTO, to the default tolerance. */

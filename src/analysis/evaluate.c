@@ -6,6 +6,7 @@
 #include "solve/goal.h"
 #include "solve/options.h"
 #include "solve/rows.h"
+#include "solve/solve.h"
 #include "solver/operator/max.h"
 
 #include <float.h>
@@ -165,6 +166,36 @@ static bool add_regret(evaluation_job *job) {
     return true;
 }
 
+static bool weigh_pairs(void *context, const mdpd_model *choices, uint32_t stage, double *weights,
+                        mdpd_error *error) {
+    rule_reader *rules = context;
+    if (!rule_reader_load(rules, choices, stage, error))
+        return false;
+    for (uint32_t state = 0; state < choices->n_states; state++)
+        FOR_EACH_PAIR (pair, choices, state)
+            weights[pair] = rule_draws(&rules->rule, choices, state)
+                                ? rules->rule.weights[pair]
+                                : pair == rules->rule.pair[state];
+    return true;
+}
+
+/* Under a temperature or uncertain probabilities, the solver itself follows the policy. */
+static bool evaluate_generally(evaluation_job *job) {
+    const mdpd_model *model = job->model;
+    mdpd_options options = *job->options;
+    options.optimal_actions = false;
+    mdpd_solution *earned = job->result->earned =
+        solve_for_policy(model, &options, &(given_policy){weigh_pairs, &job->rules}, job->error);
+    if (!earned)
+        return false;
+    if (job->rules.rule.weights || (pairs_vary(model) && earned->stages < options.horizon))
+        mem_free(take(earned->policy));
+    for (uint32_t state = 0; earned->policy && state < model->n_states; state++)
+        if (has_actions(model, state))
+            earned->policy[state] = model->action[job->rules.rule.pair[state]];
+    return true;
+}
+
 mdpd_evaluation *mdpd_evaluate(const mdpd_model *model, const mdpd_options *options,
                                const mdpd_policy *policy, bool with_regret, mdpd_error *error) {
     evaluation_job job = {.model = model,
@@ -176,8 +207,11 @@ mdpd_evaluation *mdpd_evaluate(const mdpd_model *model, const mdpd_options *opti
     team_enter();
     bool done =
         ((rule_reader_open(&job.rules, model, policy) && job.result) || fail_memory(error)) &&
-        policy_suits_criterion(policy, options, error) && evaluate_policy(&job) &&
-        (!options->q_values || add_q_values(&job)) && (!with_regret || add_regret(&job));
+        policy_suits_criterion(policy, options, error) &&
+        (is_general(model, options)
+             ? evaluate_generally(&job)
+             : evaluate_policy(&job) && (!options->q_values || add_q_values(&job))) &&
+        (!with_regret || add_regret(&job));
     team_leave();
     rule_reader_close(&job.rules);
     if (!done)

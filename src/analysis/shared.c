@@ -32,6 +32,10 @@ mdpd_options side_options(const mdpd_options *options) {
     side.minimize = options->minimize;
     side.horizon = options->horizon;
     side.final_values = options->final_values;
+    side.temperature = options->temperature;
+    side.l1_radius = options->l1_radius;
+    side.confidence = options->confidence;
+    side.nature_helps = options->nature_helps;
     side.monitor = options->monitor;
     return side;
 }

@@ -1,5 +1,6 @@
 /* Episodes run in waves of groups. A wave counts only once all of it is over, since the episodes
  * that happen to finish first are no fair sample. */
+#include "analysis/ordinary.h"
 #include "analysis/returns.h"
 #include "analysis/stagewise.h"
 #include "base/error.h"
@@ -73,15 +74,16 @@ static bool check_request(simulator *job) {
             policy_suits_criterion(job->episodes.policy, options, job->error));
 }
 
-static double value_at_start(const simulator *job, const mdpd_solution *optimum) {
+double value_at_start(const mdpd_model *model, const mdpd_episodes *episodes,
+                      const mdpd_solution *optimum) {
     const double *values = optimum->gain ? optimum->gain : optimum->values;
-    const double *weights = job->episodes.start_weights;
+    const double *weights = episodes->start_weights;
     if (!weights)
-        return values[job->episodes.start];
+        return values[episodes->start];
     double sum = 0;
-    for (uint32_t state = 0; state < job->model->n_states; state++)
+    for (uint32_t state = 0; state < model->n_states; state++)
         sum += weights[state] > 0 ? weights[state] * values[state] : 0;
-    return sum / sum_of_weights(weights, job->model->n_states);
+    return sum / sum_of_weights(weights, model->n_states);
 }
 
 /* A solve that stopped before stage 0 leaves no policy to follow. */
@@ -92,7 +94,7 @@ static bool find_optimal_policy(simulator *job) {
         return false;
     job->result->status = optimum->status;
     if (optimum->status == MDPD_OPTIMAL || optimum->status == MDPD_PRECISION_LIMIT)
-        job->result->optimal_value = value_at_start(job, optimum);
+        job->result->optimal_value = value_at_start(job->model, &job->episodes, optimum);
     job->optimal = (mdpd_policy){horizon ? take(optimum->policy_by_stage) : take(optimum->policy),
                                  NULL, .by_stage = horizon};
     job->episodes.policy = horizon && optimum->stages < horizon ? NULL : &job->optimal;
@@ -265,6 +267,8 @@ static bool describe_returns(simulator *job) {
 
 mdpd_simulation *mdpd_simulate(const mdpd_model *model, const mdpd_options *options,
                                const mdpd_episodes *episodes, mdpd_error *error) {
+    if (is_general(model, options))
+        return simulate_generally(model, options, episodes, error);
     const mdpd_options implied = with_implied_options(*options);
     simulator job = {.model = model,
                      .options = &implied,

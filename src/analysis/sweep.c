@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/team.h"
 #include "model/column.h"
+#include "solve/options.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -64,9 +65,10 @@ static const double *guess_values(sweeper *job, double gamma, const point *known
 mdpd_solution *sweep_solve(sweeper *job, mdpd_options options, double gamma, const point *known,
                            uint32_t count) {
     options.gamma = gamma;
-    if (options.criterion == MDPD_FINITE_HORIZON)
-        options.q_values = true; /* switches are judged by them, and `values` do not give them */
-    else if (count && gamma < 1)
+    bool has_horizon = options.criterion == MDPD_FINITE_HORIZON;
+    /* Switches are judged by them, and here `values` do not give them. */
+    options.q_values |= has_horizon || is_robust(job->model, &options);
+    if (!has_horizon && count && gamma < 1)
         options.initial_values = guess_values(job, gamma, known, count);
     return solve_within(&job->left, job->model, options, true, job->error);
 }

@@ -113,6 +113,7 @@ static bool build_model(api_input *input, const api_operation *operation, input_
     const char *option_keys[MOST_OPTION_KEYS];
     list_option_keys(option_keys);
     model_need need = {.keep_outcomes = purpose == INPUT_TO_STORE || purpose == INPUT_TO_VARY ||
+                                        asks_for_balls(input->body.members) ||
                                         (purpose == INPUT_TO_RUN && operation->needs_outcomes),
                        .awaits_rewards = purpose == INPUT_TO_VARY,
                        .awaits_weights = purpose == INPUT_TO_STORE || purpose == INPUT_TO_VARY,

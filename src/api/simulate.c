@@ -151,6 +151,7 @@ static bool find_start_value(const api_call *call, const mdpd_policy *policy, co
     mdpd_options options = side_options(&call->options);
     options.time_limit = fmax(0, left->deadline - clock_seconds());
     options.monitor.progress = NULL;
+    options.temperature = 0; /* a return holds no entropy */
     mdpd_evaluation *evaluation = mdpd_evaluate(call->model, &options, policy, false, error);
     if (!evaluation)
         return error->code == MDPD_INVALID || error->code == MDPD_TOO_LARGE;

@@ -7,6 +7,7 @@
 #include "formats/label_input.h"
 #include "formats/measures.h"
 #include "formats/values.h"
+#include "model/uncertainty.h"
 
 #include <math.h>
 
@@ -107,12 +108,14 @@ static bool read_criterion(const json_t *members, bool gamma_is_optional, mdpd_o
 
 static bool read_include(const json_t *list, const path *place, mdpd_options *solver,
                          mdpd_error *error) {
-    static const char *const names[] = {"q_values", "optimal_actions", "values_by_stage"};
-    bool *wanted[] = {&solver->q_values, &solver->optimal_actions, &solver->values_by_stage};
+    static const char *const names[] = {"q_values", "optimal_actions", "values_by_stage",
+                                        "nature_rows"};
+    bool *wanted[] = {&solver->q_values, &solver->optimal_actions, &solver->values_by_stage,
+                      &solver->nature_model};
     for (size_t i = 0; i < list_size(list); i++) {
         int part = 0;
         if (!read_choice(list_at(list, i), json_is_array(list) ? PATH_INDEX(place, i) : place,
-                         names, 3, &part, error))
+                         names, 4, &part, error))
             return false;
         *wanted[part] = true;
     }
@@ -131,6 +134,26 @@ static bool read_scalars(const json_t *members, mdpd_options *solver, mdpd_error
               read_count(OPTION("seed"), 0, UINT64_MAX, &solver->seed, error);
     solver->algorithm = algorithm;
     return ok && read_include(OPTION("include"), solver, error);
+}
+
+bool asks_for_balls(const json_t *members) {
+    return member(members, "l1_radius") || member(members, "confidence");
+}
+
+static bool read_operator(const json_t *members, const mdpd_model *model, mdpd_options *solver,
+                          mdpd_error *error) {
+    int helps = 0;
+    if (!read_number(OPTION("temperature"), 0, LIMIT_VALUE, &solver->temperature, error) ||
+        !read_number(OPTION("l1_radius"), 0, 2, &solver->l1_radius, error) ||
+        !read_number(OPTION("confidence"), 0, 1, &solver->confidence, error) ||
+        !read_choice(OPTION("nature"), (const char *[]){"worst", "best"}, 2, &helps, error))
+        return false;
+    solver->nature_helps = helps;
+    bool is_certain = model && !has_intervals(model) && !asks_for_balls(members);
+    return !is_certain || !(member(members, "nature") || solver->nature_model) ||
+           fail_at(error, solver->nature_model ? "/include" : "/nature",
+                   "nature has nothing to choose; give \"l1_radius\", \"confidence\", or the "
+                   "columns lower and upper in place of probability");
 }
 
 static bool check_count(const json_t *value, const path *place, label_space space,
@@ -184,6 +207,7 @@ bool options_read(const json_t *members, const mdpd_model *model, bool has_costs
            read_objective(members, has_costs && options->solver.criterion != MDPD_REACH,
                           &options->solver.minimize, error) &&
            read_scalars(members, &options->solver, error) &&
+           read_operator(members, model, &options->solver, error) &&
            (!model || read_by_state(members, model, options, error));
 }
 

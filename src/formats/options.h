@@ -18,6 +18,9 @@ typedef struct solve_options {
  * A job's id in `initial_values` is left to the caller. */
 bool options_read(const json_t *members, const mdpd_model *model, bool has_costs,
                   bool gamma_is_optional, solve_options *options, mdpd_error *error);
+/* Whether nature is to choose among outcomes, which the model must then keep. */
+bool asks_for_balls(const json_t *members);
+
 void options_free(solve_options *options);
 
 bool read_objective(const json_t *members, bool has_costs, bool *minimize, mdpd_error *error);

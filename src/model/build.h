@@ -26,6 +26,11 @@ bool build_sort_rows(build *work);
 bool build_mark_unavailable(build *work);
 bool build_check_dead_ends(build *work);
 
+/* uncertainty.c: the first finds the outcomes that intervals rule out. The second checks the
+ * intervals and makes a row of each set; or it keeps each row's number of observations. */
+bool build_read_intervals(build *work);
+bool build_keep_uncertainty(build *work);
+
 /* outcomes.c: copies the outcomes, unless merging will lose nothing. */
 bool build_keep_outcomes(build *work);
 /* Of `values`, one an outcome: whether they differ in some row; and a copy for the outcomes that

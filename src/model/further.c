@@ -17,8 +17,8 @@ const further_use further_uses[FURTHER_MEASURE] = {
     [FURTHER_REWARD_RATE] = FURTHER_UNREAD, //
     [FURTHER_COST_RATE] = FURTHER_UNREAD,   //
 
-    [FURTHER_LOWER] = FURTHER_UNREAD, //
-    [FURTHER_UPPER] = FURTHER_UNREAD, //
+    [FURTHER_LOWER] = FURTHER_CONSUMED, //
+    [FURTHER_UPPER] = FURTHER_CONSUMED, //
 };
 
 /* ---- In a draft. */

@@ -5,6 +5,7 @@
 #include "model/measures.h"
 #include "model/stages.h"
 #include "model/state_sets.h"
+#include "model/uncertainty.h"
 
 static void free_rows(mdpd_model *model, const mdpd_model *lender) {
     void *arrays[][2] = {{model->first_pair, lender->first_pair},
@@ -36,6 +37,7 @@ void mdpd_model_free(mdpd_model *model) {
         return;
     }
     measure_set_free(model->measures);
+    uncertainty_free(model->uncertainty);
     state_sets_free(model->state_sets);
     model_outcomes_free(&model->outcomes);
     if (model->outcome_source)
@@ -89,6 +91,7 @@ size_t model_bytes(const mdpd_model *model) {
         if (model->further[role])
             bytes +=
                 real * (further_uses[role] == FURTHER_BY_PAIR ? model->n_pairs : model->n_entries);
+    bytes += uncertainty_bytes(model->uncertainty);
     return bytes + measure_set_bytes(model->measures) + labels_bytes(model->state_labels) +
            labels_bytes(model->action_labels);
 }

@@ -43,6 +43,7 @@ struct outcome_source {
 typedef struct stage_source stage_source;
 typedef struct state_set state_set;
 typedef struct measure_set measure_set;
+typedef struct model_uncertainty model_uncertainty;
 
 /* Set by mdpd_model_with_goal, and passed on to the chain that a policy induces. */
 typedef struct model_goal {
@@ -103,6 +104,7 @@ struct mdpd_model {
     model_goal goal;
     double *further[FURTHER_MEASURE]; /* by role, as `further_uses` says; NULL if not given */
     measure_set *measures;            /* may be NULL: measures.h */
+    model_uncertainty *uncertainty;   /* may be NULL: uncertainty.h */
     const mdpd_model *unweighted;     /* where weights made the reward: the model before them */
     const mdpd_model *lender; /* with a goal or weights: what is equal in both is the lender's */
 };

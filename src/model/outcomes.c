@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "model/build.h"
+#include "model/uncertainty.h"
 
 bool draft_varies_in_a_row(const model_draft *draft, const double *values) {
     for (uint32_t row = 0; row < draft->n_rows; row++)
@@ -49,7 +50,7 @@ static uint32_t copy_row(const model_draft *draft, uint32_t row, model_outcomes 
 
 bool build_keep_outcomes(build *work) {
     const model_draft *draft = work->draft;
-    if (!draft->keep_outcomes || !merging_loses_something(draft))
+    if (!has_intervals(work->model) && (!draft->keep_outcomes || !merging_loses_something(draft)))
         return true;
     model_outcomes *kept = &work->model->outcomes;
     if (!(kept->first = mem_new(uint32_t, draft->n_rows + 1)) ||

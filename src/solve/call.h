@@ -4,15 +4,18 @@
 #define SOLVE_CALL_H
 
 #include "model/model.h"
-#include "solver/solver.h"
+#include "solve/solve.h"
+#include "solver/criteria/finite_horizon.h"
 
 typedef struct call {
     const mdpd_model *model;
     const mdpd_options *options;
     mdpd_solution *solution;
     mdpd_error *error;
-    double sign;            /* times the solver's values, this gives the caller's */
-    bool keeps_each_policy; /* in `policy_by_stage` */
+    double sign;               /* times the solver's values, this gives the caller's */
+    bool keeps_each_policy;    /* in `policy_by_stage` */
+    const given_policy *given; /* NULL for the best policy */
+    bool only_clamps;          /* the model's graph does not say which chances are 0 or 1 */
 
     problem problem;
     control control;
@@ -31,6 +34,17 @@ void translate_choices(const call *job, const uint32_t *pairs, uint32_t *actions
 /* Fills the result, and the solution's members by stage. False when out of memory, or with the
  * error set after a fault at some stage. */
 bool solve_stages(call *job);
+
+/* Its parts, for another operator. The consumer must call keep_stage, whose context is the call. */
+struct layered_operator;
+bool solve_stages_by(call *job, bellman_operator *op, const double *final_values,
+                     stage_consumer *consume, void *context);
+stage_consumer keep_stage;
+/* Returns the final values as maximised, or NULL. Close `t` either way. */
+const double *open_layers(call *job, struct layered_operator *t);
+
+/* general.c: does the same under any criterion, for a call that `is_general`. */
+bool solve_generally(call *job, settings how);
 
 /* Under MDPD_REACH, after the solver: makes the chances of 0 and 1 exact. False when out of memory.
  */

@@ -95,7 +95,7 @@ bool settle_chances(call *job) {
     result *out = &job->result;
     for (uint32_t pair = 0; job->solution->q_values && pair < job->model->n_pairs; pair++)
         out->q_values[pair] = clamped(out->q_values[pair], job->problem.possible);
-    if (job->control.status == MDPD_OPTIMAL && !job->model->stages)
+    if (job->control.status == MDPD_OPTIMAL && !job->model->stages && !job->only_clamps)
         return job->options->horizon
                    ? settle_chances_in_time(job)
                    : settle_certain_chances(&job->control, &job->problem, job->sign, out);

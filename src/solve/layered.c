@@ -231,15 +231,19 @@ VECTORISED static reward_bounds set_landings(layered_operator *t, const double *
  * of the sum of their sizes. A is |q| plus twice what cancels, and that is at most the smaller of
  * the gains and the losses. With its error added, q still rises with q, so the best pair's error
  * covers all the others. DBL_MIN covers what underflowed. */
-static double rounding_of(const model_stage *stage, reward_bounds terms, const backup *last) {
+static double share_of_sizes(const model_stage *stage, reward_bounds terms) {
     double share = terms.relative + 3 * ROUNDOFF;
     for (uint32_t i = 0; i < stage->n_layers; i++) {
         double longest = stage->layers[i].longest;
         share += (smaller(longest, longest / 4 + 6) + 1) * ROUNDOFF + DATA_ERROR;
     }
+    return share * (1 + 0x1p-10);
+}
+
+static double rounding_of(double share, reward_bounds terms, const backup *last) {
     double sizes = last->magnitude + last->loss + 2 * smaller(terms.gains, terms.losses);
     double largest = terms.gains + terms.losses;
-    return share * (1 + 0x1p-10) * sizes + 2 * ROUNDOFF * residual_of(last) + terms.slack +
+    return share * sizes + 2 * ROUNDOFF * residual_of(last) + terms.slack +
            (largest > 0 ? larger(largest, 1) * DBL_MIN : 0);
 }
 
@@ -261,7 +265,9 @@ static bool apply(bellman_operator *op, iterate *at) {
     at->last = job.parts[0];
     for (uint32_t slot = 1; slot < ranges; slot++)
         at->last = backup_join(at->last, job.parts[slot]);
-    at->last.rounding = rounding_of(stage, terms, &at->last);
+    t->stage = stage;
+    t->table = (q_table){stage->choices.first_pair, job.q_values, share_of_sizes(stage, terms)};
+    at->last.rounding = rounding_of(t->table.error_a_gap, terms, &at->last);
     return at->last.magnitude <= LIMIT_VALUE ||
            fail(t->error, MDPD_INVALID, "at stage %u the values pass %g: scale the rewards down",
                 at->stage, LIMIT_VALUE);

@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "model/stages.h"
-#include "solver/operator/operator.h"
+#include "solver/operator/q_table.h"
 
 typedef struct layered_operator {
     bellman_operator op;
@@ -15,8 +15,10 @@ typedef struct layered_operator {
     mdpd_error *error; /* says why a backup could not be made */
 
     double *landings;
-    buffer layers[2]; /* the values of a layer's nodes, and of the next one's */
-    buffer q_values;  /* double: of the last backup's pairs, as maximised */
+    buffer layers[2];         /* the values of a layer's nodes, and of the next one's */
+    buffer q_values;          /* double: of the last backup's pairs, as maximised */
+    q_table table;            /* shows them */
+    const model_stage *stage; /* of the last backup */
 } layered_operator;
 
 /* Close it even after a failure. */

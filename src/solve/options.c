@@ -25,6 +25,10 @@ static bool solves(const mdpd_model *model, const mdpd_options *options, mdpd_al
     mdpd_criterion criterion = options->criterion;
     bool is_textbook = algorithm == MDPD_VALUE_ITERATION || algorithm == MDPD_Q_ITERATION;
     bool must_arrive = criterion == MDPD_TOTAL && model->goal.states;
+    if (is_general(model, options))
+        return algorithm == MDPD_AUTO ||
+               (is_textbook && (criterion == MDPD_DISCOUNTED || horizon_of(options))) ||
+               (algorithm == MDPD_POLICY_ITERATION && !horizon_of(options));
     return criterion == MDPD_DISCOUNTED || algorithm == MDPD_AUTO ||
            (is_textbook && criterion != MDPD_AVERAGE && !must_arrive) ||
            (algorithm == MDPD_POLICY_ITERATION && !horizon_of(options));
@@ -47,11 +51,14 @@ static bool check_algorithm(const mdpd_model *model, const mdpd_options *options
         if (solves(model, options, algorithm))
             length += snprintf(working + length, sizeof working - length, "%s%s",
                                length ? ", " : "", mdpd_algorithm_names[algorithm]);
-    return fail_at(
-        error, "/algorithm", "%s does not work under the %s criterion%s: use one of %s",
-        mdpd_algorithm_names[options->algorithm], mdpd_criterion_names[options->criterion],
-        model->goal.states ? horizon_of(options) ? " with a horizon" : " with a goal" : "",
-        working);
+    return fail_at(error, "/algorithm", "%s does not work under the %s criterion%s: use one of %s",
+                   mdpd_algorithm_names[options->algorithm],
+                   mdpd_criterion_names[options->criterion],
+                   options->temperature > 0    ? " with a temperature"
+                   : is_robust(model, options) ? " with uncertain probabilities"
+                   : model->goal.states ? horizon_of(options) ? " with a horizon" : " with a goal"
+                                        : "",
+                   working);
 }
 
 static bool check_numbers(const mdpd_options *options, mdpd_error *error) {
@@ -88,15 +95,14 @@ static bool check_track(const mdpd_model *model, const mdpd_options *options, md
 }
 
 /* Without a discount, no bound can be proven over more steps than a double has digits for. */
-static bool check_overflow(const mdpd_model *model, const mdpd_options *options,
-                           mdpd_error *error) {
+bool check_size_of_reward(const mdpd_options *options, double reward, const char *pointer,
+                          mdpd_error *error) {
     double steps = options->gamma < 1 ? 1 / (1 - options->gamma) : 2 / DBL_EPSILON;
     if (options->criterion == MDPD_FINITE_HORIZON)
         steps = fmin(steps, options->horizon);
-    double reward = fmax(model->reward_max, -model->reward_min);
     if (reward * steps <= LIMIT_VALUE || options->criterion == MDPD_REACH)
         return true;
-    return fail_at(error, "/rewards",
+    return fail_at(error, pointer,
                    "with a reward of size %g the values could overflow: scale the rewards to below "
                    "%g, and leave out actions that are not available",
                    reward, LIMIT_VALUE / steps);
@@ -113,7 +119,7 @@ static bool check_goal(const mdpd_model *model, const mdpd_options *given, mdpd_
 bool check_horizon(const mdpd_model *model, const mdpd_options *options, mdpd_error *error) {
     if (model->stages && !horizon_of(options))
         return fail_at(error, "/horizon", "the model varies by stage, so it needs a \"horizon\"");
-    return check_goal(model, options, error) &&
+    return check_goal(model, options, error) && check_general(model, options, error) &&
            check_values(model, options->final_values, "/final_values", error);
 }
 
@@ -122,7 +128,9 @@ bool check_options(const mdpd_model *model, const mdpd_options *options, mdpd_er
            check_values(model, options->initial_values, "/initial_values", error) &&
            check_horizon(model, options, error) &&
            check_values(model, model->worth, "/terminal", error) &&
-           check_track(model, options, error) && check_overflow(model, options, error);
+           check_track(model, options, error) &&
+           check_size_of_reward(options, fmax(model->reward_max, -model->reward_min), "/rewards",
+                                error);
 }
 
 mdpd_options with_implied_options(mdpd_options options) {

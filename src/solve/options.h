@@ -1,7 +1,7 @@
 #ifndef SOLVE_OPTIONS_H
 #define SOLVE_OPTIONS_H
 
-#include "model/model.h"
+#include "model/uncertainty.h"
 
 #include <mdpd/solve.h>
 
@@ -11,6 +11,22 @@ static inline uint32_t horizon_of(const mdpd_options *options) {
                ? options->horizon
                : 0;
 }
+
+static inline bool is_robust(const mdpd_model *model, const mdpd_options *options) {
+    return has_intervals(model) || options->l1_radius > 0 || options->confidence > 0;
+}
+
+/* Whether the backup is another than the maximum of expectations. */
+static inline bool is_general(const mdpd_model *model, const mdpd_options *options) {
+    return options->temperature > 0 || is_robust(model, options);
+}
+
+/* general_options.c: the options that make it so, and what they go with. */
+bool check_general(const mdpd_model *model, const mdpd_options *options, mdpd_error *error);
+
+/* Whether the values stay finite where a step can earn this much. */
+bool check_size_of_reward(const mdpd_options *options, double reward, const char *pointer,
+                          mdpd_error *error);
 
 mdpd_options with_implied_options(mdpd_options options);
 

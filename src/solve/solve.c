@@ -68,8 +68,6 @@ static bool allocate_solution(call *job) {
 
 static bool run_solver(call *job) {
     const mdpd_options *options = job->options;
-    if (horizon_of(options))
-        return solve_stages(job);
     bool by_recurrence =
         options->algorithm == MDPD_VALUE_ITERATION || options->algorithm == MDPD_Q_ITERATION;
     criterion_solver *solve = options->criterion == MDPD_AVERAGE      ? solve_average
@@ -81,6 +79,10 @@ static bool run_solver(call *job) {
                     .initial = as_maximised(job, options->initial_values, job->model->n_states),
                     .seed = options->seed,
                     .share = 1};
+    if (is_general(job->model, options))
+        return !job->owned.failed && solve_generally(job, how);
+    if (horizon_of(options))
+        return solve_stages(job);
     if (options->criterion == MDPD_TOTAL && job->model->goal.states)
         return !job->owned.failed && solve_until_goal(job, how);
     return !job->owned.failed && solve(&job->control, &job->problem, how, &job->result);
@@ -238,7 +240,8 @@ static bool make_call(call *job) {
 }
 
 static mdpd_solution *solve_model(const mdpd_model *model, const mdpd_options *given,
-                                  bool keeps_each_policy, mdpd_error *error) {
+                                  bool keeps_each_policy, const given_policy *policy,
+                                  mdpd_error *error) {
     const mdpd_options options = with_implied_options(*given);
     if (!check_options(model, &options, error))
         return NULL;
@@ -247,7 +250,8 @@ static mdpd_solution *solve_model(const mdpd_model *model, const mdpd_options *g
                 .solution = mem_new_zero(mdpd_solution, 1),
                 .error = error,
                 .sign = options.minimize ? -1 : 1,
-                .keeps_each_policy = keeps_each_policy};
+                .keeps_each_policy = keeps_each_policy,
+                .given = policy};
     error->code = MDPD_OK;
     team_enter();
     bool solved = make_call(&job) || explain_failure(&job);
@@ -259,12 +263,17 @@ static mdpd_solution *solve_model(const mdpd_model *model, const mdpd_options *g
 }
 
 mdpd_solution *mdpd_solve(const mdpd_model *model, const mdpd_options *options, mdpd_error *error) {
-    return solve_model(model, options, true, error);
+    return solve_model(model, options, true, NULL, error);
 }
 
 mdpd_solution *solve_for_first_stage(const mdpd_model *model, const mdpd_options *options,
                                      mdpd_error *error) {
-    return solve_model(model, options, false, error);
+    return solve_model(model, options, false, NULL, error);
+}
+
+mdpd_solution *solve_for_policy(const mdpd_model *model, const mdpd_options *options,
+                                const given_policy *policy, mdpd_error *error) {
+    return solve_model(model, options, false, policy, error);
 }
 
 void mdpd_solution_free(mdpd_solution *solution) {
@@ -280,5 +289,6 @@ void mdpd_solution_free(mdpd_solution *solution) {
     mem_free(solution->values_by_stage);
     mem_free(solution->policy_probabilities);
     mem_free(solution->policy_probabilities_by_stage);
+    mdpd_model_free(solution->nature_model);
     mem_free(solution);
 }

@@ -19,7 +19,7 @@ static void keep_q_values(call *job, const iterate *at) {
     }
 }
 
-static void keep_stage(void *context, const iterate *at, bool is_last_solved) {
+void keep_stage(void *context, const iterate *at, bool is_last_solved) {
     call *job = context;
     mdpd_solution *s = job->solution;
     size_t n = job->model->n_states, stage = at->stage;
@@ -48,9 +48,19 @@ static void drop_unsolved_stages(const call *job) {
                 (s->stages + (size_t)1) * n * sizeof(double));
 }
 
-static bool induce_by(call *job, bellman_operator *op, const double *final_values) {
-    return solve_finite_horizon(&job->control, op, job->options->horizon, final_values, keep_stage,
-                                job, &job->result);
+bool solve_stages_by(call *job, bellman_operator *op, const double *final_values,
+                     stage_consumer *consume, void *context) {
+    mdpd_solution *s = job->solution;
+    size_t n = job->model->n_states, stages = job->options->horizon;
+    bool solved =
+        (!job->keeps_each_policy || (s->policy_by_stage = mem_new(uint32_t, stages * n))) &&
+        (!job->options->values_by_stage ||
+         (s->values_by_stage = mem_new(double, (stages + 1) * n))) &&
+        solve_finite_horizon(&job->control, op, stages, final_values, consume, context,
+                             &job->result);
+    if (solved)
+        drop_unsolved_stages(job);
+    return solved;
 }
 
 static bool solve_by_rows(call *job) {
@@ -58,39 +68,33 @@ static bool solve_by_rows(call *job) {
         as_maximised(job, job->options->final_values, job->model->n_states);
     max_operator t;
     bool solved = max_operator_open(&t, &job->problem) && !job->owned.failed &&
-                  induce_by(job, &t.op, final_values);
+                  solve_stages_by(job, &t.op, final_values, keep_stage, job);
     max_operator_close(&t);
     return solved;
 }
 
-static bool solve_by_layers(call *job) {
+const double *open_layers(call *job, layered_operator *t) {
     size_t n = job->model->n_states;
+    if (!layered_operator_open(t, job->model->stages, n, job->options->gamma, job->sign,
+                               job->error))
+        return NULL;
     double *last = scratch_zero(&job->owned, double, n);
-    if (!last)
-        return false;
-    if (job->options->final_values)
+    if (last && job->options->final_values)
         memcpy(last, job->options->final_values, n * sizeof *last);
+    if (!last || !t->reader->read_worth(t->reader, job->options->horizon, last, job->error))
+        return NULL;
+    translate_values(job, last, n, last);
+    return last;
+}
+
+static bool solve_by_layers(call *job) {
     layered_operator t;
-    bool solved = layered_operator_open(&t, job->model->stages, n, job->options->gamma, job->sign,
-                                        job->error) &&
-                  t.reader->read_worth(t.reader, job->options->horizon, last, job->error);
-    if (solved) {
-        translate_values(job, last, n, last);
-        solved = induce_by(job, &t.op, last);
-    }
+    const double *last = open_layers(job, &t);
+    bool solved = last && solve_stages_by(job, &t.op, last, keep_stage, job);
     layered_operator_close(&t);
     return solved;
 }
 
 bool solve_stages(call *job) {
-    mdpd_solution *s = job->solution;
-    size_t n = job->model->n_states, stages = job->options->horizon;
-    bool solved =
-        (!job->keeps_each_policy || (s->policy_by_stage = mem_new(uint32_t, stages * n))) &&
-        (!job->options->values_by_stage ||
-         (s->values_by_stage = mem_new(double, (stages + 1) * n))) &&
-        (job->model->stages ? solve_by_layers(job) : solve_by_rows(job));
-    if (solved)
-        drop_unsolved_stages(job);
-    return solved;
+    return job->model->stages ? solve_by_layers(job) : solve_by_rows(job);
 }

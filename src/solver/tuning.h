@@ -167,4 +167,20 @@
 #define FIRST_RAISING_SWEEPS 32
 #define CAREFUL_ROUNDS 5
 
+/* ---- Logit choice and uncertain probabilities */
+
+/* A pair with no more probability is left out of a step's chain, and makes it no worse. */
+#define LEAST_WEIGHT 1e-18
+/* No inexact step for logit choice leaves more than this share of its residual. */
+#define ROUGHEST_SOFT_REDUCTION 0.02
+/* While nature's rows change, their problem is solved to this share of the error that is left. */
+#define ROUGH_ROWS 1e-3
+/* Under the last rows, a chance is solved to this share of the tolerance. The error counts once for
+ * each step of a run, so it must be far smaller. */
+#define REACH_SHARE 1e-3
+/* The differences of value that a robust witness takes for none, in the order tried; and its bonus
+ * for a step, as a share of that. */
+#define CLASS_WIDTHS 1e-13, 1e-15, 1e-11, 1e-9, 1e-7
+#define BONUS_A_WIDTH 0.125
+
 #endif

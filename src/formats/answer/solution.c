@@ -1,5 +1,8 @@
 #include "formats/answer/solution.h"
 
+#include "formats/answer/nature_rows.h"
+#include "solve/options.h"
+
 #include "model/stages.h"
 
 #include <sys/param.h>
@@ -30,7 +33,7 @@ static void write_step_at(writer *out, const void *history, size_t index) {
     write_step(out, (const mdpd_step *)history + index);
 }
 
-static void add_settings(answer_parts *whole, const mdpd_options *options,
+static void add_settings(answer_parts *whole, const mdpd_model *model, const mdpd_options *options,
                          mdpd_criterion criterion) {
     writer *out = &whole->outline;
     write_string(write_key(out, "criterion"), mdpd_criterion_names[criterion]);
@@ -39,6 +42,10 @@ static void add_settings(answer_parts *whole, const mdpd_options *options,
         answer_add_scalar(whole, MEMBER_GAMMA, options->gamma);
     if (options->horizon)
         answer_add_scalar(whole, MEMBER_HORIZON, options->horizon);
+    if (options->temperature > 0)
+        write_number(write_key(out, "temperature"), options->temperature);
+    if (is_robust(model, options))
+        write_string(write_key(out, "nature"), options->nature_helps ? "best" : "worst");
     write_string(write_key(out, "algorithm"), mdpd_algorithm_names[options->algorithm]);
 }
 
@@ -96,8 +103,10 @@ void answer_add_solution(answer_parts *whole, const mdpd_model *model, const mdp
     writer *out = &whole->outline;
     write_string(write_key(out, "status"), mdpd_status_names[solution->status]);
     write_bool(write_key(out, "converged"), solution->status == MDPD_OPTIMAL);
-    add_settings(whole, options, solution->criterion);
+    add_settings(whole, model, options, solution->criterion);
     add_arrays(whole, model, solution);
+    if (options->nature_model && solution->nature_model)
+        answer_add_nature_rows(whole, solution->nature_model, options->minimize);
     add_start_and_bound(whole, start, solution);
     write_bound(write_key(out, "tolerance"), solution->tolerance);
     write_methods(write_key(out, "methods"), solution->methods);
@@ -134,5 +143,7 @@ double answer_solution_bytes(const answer_parts *whole, const mdpd_model *model,
         double pairs = (double)model->n_pairs / whole->states.count * states;
         bytes += pairs * NUMBER_BYTES + (states * whole->actions.count - pairs) * sizeof "null";
     }
+    if (options->temperature > 0) /* at the least, each probability is a 0 and a comma */
+        bytes += (1 + stages) * states * (NUMBER_BYTES + 2.0 * whole->actions.count);
     return bytes;
 }

@@ -253,7 +253,7 @@ bool definition_expand(document *request, program **source, const model_need *ne
     buffer starts = {0};
     ok = ok && read_starts(request->members, model, &starts, error);
     model_need for_goal = *need; /* a goal asks where episodes are done */
-    for_goal.keep_outcomes |= member(request->members, "goal") != NULL;
+    for_goal.keep_outcomes |= member(request->members, "goal") || asks_for_balls(request->members);
     flat_scope scope = {horizon, (const uint64_t *)starts.data, starts.length / sizeof(uint64_t)};
     flat_space *space = ok ? flat_space_new(model, scope, &limits, error) : NULL;
     ok = space && build(source, &space, horizon, &for_goal, &limits, alike, loaded, error);
