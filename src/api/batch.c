@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/team.h"
+#include "formats/npz/npz.h"
 #include "formats/values.h"
 #include "model/column.h"
 
@@ -90,7 +91,12 @@ static uint32_t share_size_for(size_t scenarios) {
 
 static bool cut_into_shares(api_batch *batch, mdpd_error *error) {
     const json_t *members = batch->input.body.members;
-    size_t count = json_array_size(member(members, "scenarios"));
+    const json_t *list = member(members, "scenarios");
+    size_t stacked = stacks_length(batch->base.stacks = &batch->input.body.stacks);
+    size_t count = json_is_true(list) ? stacked : json_array_size(list);
+    if (stacked && count != stacked)
+        return fail_at(error, "/scenarios",
+                       "the arrays are for %zu scenarios, but the list has %zu", stacked, count);
     if (!count)
         return fail_at(error, "/scenarios",
                        "a batch needs \"scenarios\": a list of objects, such as "

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "formats/json/body.h"
+#include "formats/npz/npz.h"
 #include "formats/values.h"
 #include "model/column.h"
 #include "report/problem.h"
@@ -25,8 +26,7 @@ static bool read_changes(const json_t *given, document *changes) {
                fail_memory(error)) &&
               document_read_json(changes, &bytes);
     buffer_free(&bytes);
-    /* With none of its own it would use the very object that the other threads do. */
-    return ok && (changes->members || (changes->members = json_object()) || fail_memory(error));
+    return ok;
 }
 
 static bool check_changes(const document *changes) {
@@ -44,8 +44,13 @@ bool scenario_read(const scenario_base *base, uint32_t index, const api_request 
                    api_input *input, mdpd_error *error) {
     bool ok = input_open(input, base->operation, request, error);
     input->body.expects_rows = base->model && strcmp(base->model->form, rows_form.name) == 0;
-    return ok && read_changes(json_array_get(base->scenarios, index), &input->body) &&
-           check_changes(&input->body);
+    document *changes = &input->body;
+    /* With no members of its own it would use the very object that the other threads do. */
+    return ok &&
+           (!json_is_array(base->scenarios) ||
+            read_changes(json_array_get(base->scenarios, index), changes)) &&
+           stacks_read(base->stacks, index, changes) && check_changes(changes) &&
+           (changes->members || (changes->members = json_object()) || fail_memory(error));
 }
 
 /* ---- Writing. */

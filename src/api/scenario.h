@@ -14,7 +14,8 @@ typedef struct scenario_base {
     json_t *members;
     key_set keys_given;
     const double *initial_values; /* of a job that the whole request names, or NULL */
-    const json_t *scenarios;
+    const json_t *scenarios;      /* a list, unless only the stacks hold them */
+    const buffer *stacks;
     double deadline;
     bool is_own_deadline; /* from time_limit, rather than from the server's limit */
 } scenario_base;

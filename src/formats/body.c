@@ -168,13 +168,16 @@ static bool read_form_data(document *request, buffer *body, const char *content_
     buffer list = {0};
     bool ok =
         multipart_split((span){body->data, body->length}, content_type, &list, request->job.error);
-    if (!request->skim)
-        buffer_free(body);
     body_part *parts = (body_part *)list.data;
     size_t count = list.length / sizeof *parts;
+    bool is_needed = request->skim;
+    for (size_t i = 0; i < count; i++)
+        is_needed |= parts[i].is_borrowed;
+    if (!is_needed)
+        buffer_free(body);
     ok = ok && document_read_parts(request, parts, count);
     for (size_t i = 0; i < count; i++)
-        buffer_free(&parts[i].bytes);
+        body_part_free(&parts[i]);
     buffer_free(&list);
     return ok;
 }

@@ -13,7 +13,10 @@ typedef struct document document;
 typedef struct body_part {
     char field[128], file[256], type[128];
     buffer bytes;
+    bool is_borrowed; /* the bytes are a .npy array, which is read where it lies in the body */
 } body_part;
+
+void body_part_free(body_part *part);
 
 typedef struct body_kind {
     const char *name;

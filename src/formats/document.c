@@ -1,6 +1,7 @@
 #include "formats/document.h"
 
 #include "base/memory.h"
+#include "formats/npz/npz.h"
 #include "formats/pointer.h"
 #include "formats/values.h"
 #include "model/column.h"
@@ -193,5 +194,6 @@ void document_free(document *request) {
     json_decref(take(request->members));
     json_decref(take(request->columns));
     json_decref(take(request->renamed));
+    stacks_free(&request->stacks);
     reading_release(&request->job);
 }

@@ -27,6 +27,8 @@ typedef struct document {
     json_t *columns;
     bool expects_rows; /* so that a list under `rewards` is of rows too */
 
+    buffer stacks; /* arrays by scenario: formats/npz/npz.h */
+
     json_t *renamed; /* the entries of `columns` that have named an array */
 } document;
 

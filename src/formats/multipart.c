@@ -44,6 +44,12 @@ static span parameter_of(span header, const char *name) {
 
 #define COPY(to, from) snprintf(to, sizeof(to), "%.*s", (int)(from).length, (from).data)
 
+void body_part_free(body_part *part) {
+    if (part->is_borrowed)
+        part->bytes = (buffer){0};
+    buffer_free(&part->bytes);
+}
+
 /* `text` starts with the rest of the boundary's line. */
 static bool add_part(span text, buffer *parts, mdpd_error *error) {
     const char *gap = find(text, "\r\n\r\n");
@@ -61,10 +67,12 @@ static bool add_part(span text, buffer *parts, mdpd_error *error) {
         }
     }
     span content = span_after(text, gap ? gap - text.data + strlen("\r\n\r\n") : text.length);
-    if (buffer_append(&part.bytes, content.data, content.length) &&
+    if ((part.is_borrowed = span_starts_with(content, "\x93NUMPY")))
+        part.bytes = (buffer){(char *)content.data, content.length, content.length};
+    if ((part.is_borrowed || buffer_append(&part.bytes, content.data, content.length)) &&
         buffer_append(parts, &part, sizeof part))
         return true;
-    buffer_free(&part.bytes);
+    body_part_free(&part);
     return fail_memory(error);
 }
 

@@ -174,7 +174,7 @@ bool document_read_parts(document *request, body_part *parts, size_t count) {
                 continue;
             if (!read_part(request, &parts[i], plans[i]))
                 return blame(&parts[i], count, request->job.error);
-            buffer_free(&parts[i].bytes);
+            body_part_free(&parts[i]);
         }
     }
     return true;

@@ -10,6 +10,13 @@ typedef struct named_array {
     npy_array array;
 } named_array;
 
+/* npz.c: whatever the name stands for. */
+bool npz_read_array(document *request, span name, const npy_array *array);
+
+/* stacks.c */
+bool npz_names_a_stack(span name);
+bool npz_keep_stack(document *request, span name, const npy_array *array);
+
 /* values.c: a large part of a model, or a member of the request. The second is NULL on failure. */
 bool npz_read_table(const npy_array *array, table *numbers, const reading *job);
 json_t *npz_to_value(const npy_array *array, reading *job);

@@ -30,6 +30,17 @@ static bool is_parameter(const document *request, span name) {
     return false;
 }
 
+/* The key at the start of a name such as parameters.mean; empty for any other. */
+static span object_named(const document *request, span name) {
+    const char *dot = memchr(name.data, '.', name.length);
+    request_key key;
+    return dot && key_find((span){name.data, dot - name.data}, request->operation_keys, &key) &&
+                   (strcmp(key.name, "parameters") == 0 || strcmp(key.name, "scenarios") == 0 ||
+                    strcmp(key.name, "weights") == 0)
+               ? (span){name.data, dot - name.data}
+               : span_of("");
+}
+
 /* The key that an entry of `columns` is for; false for one that is only a column's. */
 static bool key_of_entry(const document *request, const char *entry, request_key *key) {
     return key_find(span_of(strcmp(entry, "reward") == 0 ? "rewards" : entry),
@@ -62,7 +73,7 @@ static bool is_ignored(const document *request, span name) {
     column_naming naming = document_naming(request);
     request_key key;
     if (!json_is_object(request->columns) || entry_naming(request, name) ||
-        is_parameter(request, name))
+        is_parameter(request, name) || object_named(request, name).length)
         return false;
     return key_find(name, request->operation_keys, &key) ? is_replaced(request, &key)
                                                          : column_is_dismissed(&naming, name);
@@ -100,8 +111,14 @@ static bool admit(document *request, span name, const npy_array *array, request_
                           key);
 }
 
-static bool read_array(document *request, span name, const npy_array *array) {
+bool npz_read_array(document *request, span name, const npy_array *array) {
     request_key key;
+    span object = object_named(request, name);
+    if (npz_names_a_stack(name))
+        return npz_keep_stack(request, name, array);
+    if (object.length)
+        return document_set_entry(request, object, span_after(name, object.length + 1),
+                                  npz_to_value(array, &request->job));
     if (is_parameter(request, name))
         return document_set_entry(request, span_of("parameters"), name,
                                   npz_to_value(array, &request->job));
@@ -151,7 +168,10 @@ static bool open_member(const document *request, const archive_member *member, c
 }
 
 static bool is_wanted(const document *request, span name) {
-    return request->skim ? span_is(name, request->skim) : !is_ignored(request, name);
+    if (!request->skim)
+        return !is_ignored(request, name);
+    return span_is(name, request->skim) ||
+           (npz_names_a_stack(name) && strcmp(request->skim, "scenarios") == 0);
 }
 
 static bool read_member(document *request, const archive_member *member, const buffer *body) {
@@ -159,7 +179,7 @@ static bool read_member(document *request, const archive_member *member, const b
     npy_array array;
     bool ok = !is_wanted(request, name_of(member)) ||
               (open_member(request, member, body, &plain, &array) &&
-               read_array(request, name_of(member), &array));
+               npz_read_array(request, name_of(member), &array));
     buffer_free(&plain);
     return ok;
 }
@@ -219,6 +239,8 @@ static bool is_column(const document *request, const column_naming *naming, cons
     bool fits = it->array.rank && it->array.shape[0] == n_rows;
     request_key key;
     const char *entry = entry_naming(request, it->name);
+    if (!entry && npz_names_a_stack(it->name))
+        return false;
     if (entry)
         return meaning.rank && (fits || !key_of_entry(request, entry, &key));
     if (!key_find(it->name, request->operation_keys, &key))
@@ -250,7 +272,7 @@ static bool read_rows(document *request, const archive *contents, const column_n
             arrays[n_columns++] = arrays[i];
         else
             ok = is_ignored(request, arrays[i].name) ||
-                 read_array(request, arrays[i].name, &arrays[i].array);
+                 npz_read_array(request, arrays[i].name, &arrays[i].array);
     }
     ok = ok && npz_read_columns(request, arrays, n_columns);
     for (int i = 0; i < contents->count; i++)
@@ -322,5 +344,5 @@ bool document_read_npy_as(document *request, span name, buffer *body) {
     npy_array array;
     return !is_wanted(request, name) ||
            (open_array(request, (span){body->data, body->length}, name, &array) &&
-            read_array(request, name, &array));
+            npz_read_array(request, name, &array));
 }

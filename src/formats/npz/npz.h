@@ -14,4 +14,11 @@ bool npy_recognises(const document *request, buffer *bytes);
 bool document_read_npy(document *request, buffer *body);
 bool document_read_npy_as(document *request, span name, buffer *body);
 
+/* A document's `stacks` are its arrays such as scenarios.rewards and scenarios.parameters.mean. Its
+ * member `scenarios` is then true, unless it is a list too. */
+size_t stacks_length(const buffer *stacks);
+/* Adds what they hold for one scenario to its document. */
+bool stacks_read(const buffer *stacks, size_t index, document *scenario);
+void stacks_free(buffer *stacks);
+
 #endif

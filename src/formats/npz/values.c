@@ -62,9 +62,11 @@ static bool copy_indices(const npy_array *array, size_t first, size_t end, uint3
 
 static void copy_chunk(void *context, size_t chunk) {
     flat_copy *job = context;
+    size_t stride = job->array->stride[0]; /* not 1 in a slice of an array in Fortran order */
     size_t first = chunk * CHUNK, end = MIN(first + CHUNK, job->array->count);
     if (!job->numbers->holds_indices)
-        npy_numbers(job->array, first, 1, end - first, numbers_in(&job->numbers->value) + first);
+        npy_numbers(job->array, first * stride, stride, end - first,
+                    numbers_in(&job->numbers->value) + first);
     else if (!copy_indices(job->array, first, end, indices_in(&job->numbers->index)))
         job->has_bad_index = true;
 }
