@@ -2,6 +2,9 @@
 
 #include "model/column.h"
 
+#include <pthread.h>
+#include <string.h>
+
 #define LEAST_SLOT_BITS 8
 
 /* At most five slots in eight are taken, which keeps searches within a cache line or two. */
@@ -60,7 +63,67 @@ void key_table_free(key_table *set) {
     *set = (key_table){.words = set->words};
 }
 
-size_t key_table_bytes(const key_table *set) {
-    return (set->room * set->words + (set->slots ? (size_t)1 << set->slot_bits : 0)) *
-           sizeof(uint64_t);
+/* ---- The index */
+
+/* Filling the slots costs about as much as this many searches without them. */
+#define SEARCHES_WITHOUT_SLOTS 8
+
+struct key_index {
+    key_table table;
+    size_t slot_bytes; /* counted against the budget from the start, so that there is room */
+    unsigned searches;
+    pthread_mutex_t lock;
+};
+
+key_index *key_index_new(uint64_t *keys, uint32_t words, uint32_t count) {
+    key_index *index = mem_new(key_index, 1);
+    size_t slot_bytes = sizeof(uint64_t) << bits_to_hold(count);
+    if (!index || !mem_reserve(slot_bytes)) {
+        mem_free(index);
+        return NULL;
+    }
+    *index =
+        (key_index){{.words = words, .count = count}, slot_bytes, 0, PTHREAD_MUTEX_INITIALIZER};
+    index->table.keys = keys;
+    return index;
+}
+
+void key_index_free(key_index *index) {
+    if (!index)
+        return;
+    mem_unreserve(index->table.slots ? 0 : index->slot_bytes);
+    mem_free(index->table.slots);
+    mem_free(index);
+}
+
+size_t key_index_bytes(const key_index *index) {
+    return index->slot_bytes;
+}
+
+static void fill_slots(key_index *index) {
+    key_table *set = &index->table;
+    mem_unreserve(index->slot_bytes);
+    if (!spread(set, bits_to_hold(set->count))) {
+        index->slot_bytes *= mem_reserve(index->slot_bytes);
+        return;
+    }
+    for (uint32_t at = 0; at < set->count; at++) {
+        uint32_t hash = key_hash(key_table_at(set, at), set->words);
+        *key_table_slot(set, key_table_at(set, at), hash) = (uint64_t)hash << 32 | (at + 1);
+    }
+}
+
+uint32_t key_index_find(key_index *index, const uint64_t *key) {
+    pthread_mutex_lock(&index->lock);
+    if (!index->table.slots && ++index->searches > SEARCHES_WITHOUT_SLOTS)
+        fill_slots(index);
+    key_table set = index->table;
+    pthread_mutex_unlock(&index->lock);
+    if (set.slots)
+        return key_table_find(&set, key);
+    for (uint32_t at = 0; at < set.count; at++)
+        if (*key_table_at(&set, at) == *key &&
+            !memcmp(key_table_at(&set, at), key, set.words * sizeof *key))
+            return at;
+    return KEY_MISSING;
 }

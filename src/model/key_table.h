@@ -24,7 +24,17 @@ bool key_table_reserve(key_table *set, size_t more);
 /* Gives back the room for more keys. False when out of memory. */
 bool key_table_fit(key_table *set);
 void key_table_free(key_table *set);
-size_t key_table_bytes(const key_table *set);
+
+/* Finds keys that no longer change, from any thread. Most models are asked for no more than their
+ * start, so the slots are made only once a few searches have gone through the keys one by one. */
+typedef struct key_index key_index;
+
+/* It borrows the keys. NULL when out of memory. */
+key_index *key_index_new(uint64_t *keys, uint32_t words, uint32_t count);
+void key_index_free(key_index *index);
+size_t key_index_bytes(const key_index *index);
+/* KEY_MISSING if it is not there. */
+uint32_t key_index_find(key_index *index, const uint64_t *key);
 
 static inline uint32_t key_hash(const uint64_t *key, uint32_t words) {
     uint64_t hash = 0;

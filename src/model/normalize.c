@@ -286,7 +286,8 @@ static void close_gaps(model_draft *draft, bool *is_noise) {
         uint32_t from = draft->first[row], end = draft->first[row + 1];
         draft->state[rows] = draft->state[row];
         draft->action[rows] = draft->action[row];
-        draft->row_reward[rows] = draft->row_reward[row];
+        if (draft->row_reward[rows] != draft->row_reward[row]) /* unwritten zeros take no memory */
+            draft->row_reward[rows] = draft->row_reward[row];
         if (is_noise)
             is_noise[rows] = is_noise[row];
         draft->first[rows++] = entries;

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/sort.h"
+#include "model/column.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ struct variables {
     uint32_t key_words, free_bits; /* the second of the last word */
     uint64_t *keys;                /* NULL for the whole product */
     uint32_t n_keys;
-    key_table unordered; /* holds `keys`, where they do not rise */
+    key_index *unordered; /* where the keys do not rise */
 };
 
 static variable *list_of(const variables *set) {
@@ -56,7 +57,7 @@ void variables_free(variables *set) {
     buffer_free(&set->list);
     labels_free(set->names);
     mem_free(set->keys);
-    mem_free(set->unordered.slots);
+    key_index_free(set->unordered);
     mem_free(set);
 }
 
@@ -147,11 +148,11 @@ void variables_keep_keys(variables *set, uint64_t *keys, uint32_t count) {
         mem_free(keys);
 }
 
-void variables_keep_table(variables *set, key_table *members) {
-    set->unordered = *members;
-    set->keys = members->keys;
+bool variables_keep_table(variables *set, key_table *members) {
     set->n_keys = members->count;
-    *members = (key_table){.words = members->words};
+    set->keys = take(members->keys);
+    key_table_free(members);
+    return (set->unordered = key_index_new(set->keys, set->key_words, set->n_keys));
 }
 
 bool variables_keep_indices(variables *set, const uint64_t *indices, uint32_t count) {
@@ -202,10 +203,10 @@ uint32_t variables_find(const variables *set, const uint32_t *positions) {
             low += positions[i] * list_of(set)[i].stride;
         return low;
     }
-    if (set->unordered.slots) {
+    if (set->unordered) {
         uint64_t key[LIMIT_VARIABLES];
         variables_pack(set, positions, key);
-        return key_table_find(&set->unordered, key);
+        return key_index_find(set->unordered, key);
     }
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
@@ -286,9 +287,8 @@ label_text variables_positions_text(const variables *set, const uint32_t *positi
 
 size_t variables_bytes(const variables *set) {
     size_t bytes = set->list.capacity + labels_bytes(set->names) +
-                   (set->unordered.slots ? key_table_bytes(&set->unordered)
-                    : set->keys          ? (size_t)set->n_keys * set->key_words * sizeof(uint64_t)
-                                         : 0);
+                   (set->unordered ? key_index_bytes(set->unordered) : 0) +
+                   (set->keys ? (size_t)set->n_keys * set->key_words * sizeof(uint64_t) : 0);
     for (uint32_t i = 0; i < variables_count(set); i++) {
         const variable *one = &list_of(set)[i];
         bytes += labels_bytes(one->names) +

@@ -56,8 +56,8 @@ bool variables_keep_indices(variables *set, const uint64_t *indices, uint32_t co
 /* For a product of any size. It takes `keys`, from base/memory.h: `count` of them, rising. */
 void variables_keep_keys(variables *set, uint64_t *keys, uint32_t count);
 /* For members in any order, of at most LIMIT_VARIABLES variables. It takes all that `members`
- * holds. */
-void variables_keep_table(variables *set, key_table *members);
+ * holds. False when out of memory. */
+bool variables_keep_table(variables *set, key_table *members);
 
 /* A key is a member's positions packed into this many words. Keys compared word by word, from the
  * first, are in the order of the members. */

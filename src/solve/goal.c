@@ -36,9 +36,10 @@ double *q_values_for_goal(const mdpd_model *model, const mdpd_options *options,
 void pay_only_for_goal(problem *p, scratch *owner, const mdpd_model *model, double sign) {
     bool pays = model->reward_min != 0 || model->reward_max != 0;
     p->reward = pays ? scratch_zero(owner, double, p->n_pairs) : model->reward;
-    double *worth = scratch_new(owner, double, p->n_states);
+    double *worth = scratch_zero(owner, double, p->n_states);
     for (uint32_t state = 0; worth && state < p->n_states; state++)
-        worth[state] = model->goal.states[state] ? sign : 0;
+        if (model->goal.states[state])
+            worth[state] = sign;
     p->worth = worth;
     p->possible = widened((interval){0}, sign);
     p->reward_slack = 0;

@@ -80,7 +80,7 @@ static void copy_rows(search *job) {
         memcpy(draft->probability + outcome, rows->probability, rows->n_outcomes * sizeof(double));
         if (draft->reward)
             memcpy(draft->reward + outcome, rows->reward, rows->n_outcomes * sizeof(double));
-        else
+        else if (draft->row_reward)
             memcpy(draft->row_reward + row, rows->row_reward, rows->n_rows * sizeof(double));
         for (uint32_t at = 0; at < rows->n_rows; at++)
             draft->first[++row] = outcome + rows->row_end[at];
@@ -136,10 +136,11 @@ static bool make_room(search *job) {
     if (job->states->count > job->state_room &&
         !resize_column(draft->terminal, job->state_room = with_slack(job->states->count)))
         return false;
-    if (rows > job->row_room && !(resize_column(draft->first, job->row_room = with_slack(rows)) &&
-                                  resize_column(draft->state, job->row_room) &&
-                                  resize_column(draft->action, job->row_room) &&
-                                  (by_outcome || resize_column(draft->row_reward, job->row_room))))
+    if (rows > job->row_room &&
+        !(resize_column(draft->first, job->row_room = with_slack(rows)) &&
+          resize_column(draft->state, job->row_room) &&
+          resize_column(draft->action, job->row_room) &&
+          (!pays_by_row(job->plan) || resize_column(draft->row_reward, job->row_room))))
         return false;
     draft->first[0] = 0;
     if (outcomes > job->outcome_room &&
@@ -203,6 +204,16 @@ static void search_free(search *job) {
     mem_free(job);
 }
 
+/* The room to grow counts against the budget, and the solver can use it. Rewards that are all 0 are
+ * taken before any pages are freed: new ones take no memory so long as they are only read. */
+static bool fit_arrays(const explore_plan *plan, model_draft *draft, exploration *found) {
+    if (!pays_by_outcome(plan) && !pays_by_row(plan) &&
+        !(draft->row_reward = mem_new_zero(double, draft->n_rows + (size_t)1)))
+        return false;
+    return (!pays_by_row(plan) || resize_column(draft->row_reward, draft->n_rows + 1)) &&
+           key_table_fit(&found->states);
+}
+
 bool explore(const explore_plan *plan, const watch *limits, model_draft *draft, exploration *found,
              mdpd_error *error) {
     *found = (exploration){plan, {.words = plan->key_words}, 0};
@@ -222,10 +233,7 @@ bool explore(const explore_plan *plan, const watch *limits, model_draft *draft, 
     while (ok && (job->n_expanded < found->states.count || job->numbering->n_batches))
         ok = take_turn(job) && watch_goes_on(limits, error);
     search_free(job);
-    /* The room to grow counts against the budget, and the solver can use it. */
-    ok = ok && (((!draft->row_reward || resize_column(draft->row_reward, draft->n_rows + 1)) &&
-                 key_table_fit(&found->states)) ||
-                fail_memory(error));
+    ok = ok && (fit_arrays(plan, draft, found) || fail_memory(error));
     draft->n_states = found->states.count;
     draft->unique_rows = true;
     return ok;

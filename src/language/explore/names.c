@@ -89,11 +89,10 @@ bool name_states(const explore_plan *plan, key_table *states, model_draft *draft
         has_wide |= is_wide(variables_at(layout, i), states);
     variables *set = variables_new();
     if (!set || !narrow_variables(plan->net, states, set) ||
-        (has_wide && !repack(layout, set, states))) {
+        (has_wide && !repack(layout, set, states)) || !variables_keep_table(set, states)) {
         variables_free(set);
         return false;
     }
-    variables_keep_table(set, states);
     return (draft->state_labels = labels_of_variables(set));
 }
 

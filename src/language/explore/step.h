@@ -9,6 +9,10 @@ static inline bool pays_by_outcome(const explore_plan *plan) {
     return plan->reward.by_outcome != EXPR_ZERO || (plan->net->is_chain && plan->reward.by_action);
 }
 
+static inline bool pays_by_row(const explore_plan *plan) {
+    return !pays_by_outcome(plan) && (plan->reward.by_state != EXPR_ZERO || plan->reward.by_action);
+}
+
 /* One thread's scratch. */
 typedef struct stepper stepper;
 
