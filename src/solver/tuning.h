@@ -53,11 +53,33 @@
  * ends a group once it would cost more to include than a new group does. */
 #define GROUP_STATES 2048
 #define GROUP_GAP 128
+/* The history follows a group that holds one in this many of the states. */
+#define MAIN_GROUP_PARTS 8
+/* A small component takes one part in this many of the tolerance that its boundary has left. */
+#define COMPONENTS_TO_SHARE 256
+/* Newton's method, with its preparation and proof, costs about as much as this many sweeps. Their
+ * pace is judged after the second number, or twice that in a small component, where they are cheap.
+ */
+#define MOST_SWEEPS 160
+#define SWEEPS_TO_JUDGE 8
+#define SMALL_COMPONENT 256
+/* Entries a row. Where every step is random, values spread by diffusion, which sweeps follow too
+ * slowly. That rules them out for the main component, unless it is tiny. */
+#define MOSTLY_DETERMINISTIC 1.9
+#define TINY_COMPONENT 16
+/* A witness moves by quanta, which add up along a path. It takes no more passes than the sweeps
+ * did, and a few. */
+#define QUANTA_IN_A_BOUND 1024
+#define SPARE_WIDENINGS 8
 /* States whose numbers are closer than this are in the cache together. */
 #define NEAR_STATES 8192
 /* The sweeps that guess each of them end at this share of the first change, or after so many. */
 #define ROUGH_SWEEP_REDUCTION 0.1
 #define MOST_ROUGH_SWEEPS 8
+/* Visits, and more for each state, before sweeps of a graph give way to a search that needs the
+ * predecessors. Finding those costs about as much. */
+#define FREE_VISITS 256
+#define MOST_VISITS_A_STATE 4
 /* Most models have their end components by then, and do not pay for finding larger closed sets. */
 #define PLAIN_COMPONENT_ROUNDS 6
 

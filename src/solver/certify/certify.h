@@ -3,6 +3,7 @@
 #ifndef SOLVER_CERTIFY_CERTIFY_H
 #define SOLVER_CERTIFY_CERTIFY_H
 
+#include "solver/estimate.h"
 #include "solver/operator/advantage.h"
 #include "solver/operator/operator.h"
 
@@ -48,5 +49,17 @@ bool bracket_offer_lower(bracket *b, split_vector l, const uint32_t *policy, boo
 /* Moves any of `values` that lies outside the bracket onto it, and returns the distance of the
  * values from the optimal ones and from what `b->policy` earns. */
 double bracket_bound(const bracket *b, double *values);
+
+/* ---- Total reward, where no reward is noise. Nothing is assumed of the loops. */
+
+/* Each has an entry a state. */
+typedef struct witnesses {
+    double *upper; /* at least the optimal value */
+    double *lower; /* at most what the estimate's policy earns */
+    bool *marks;   /* work space */
+} witnesses;
+
+/* Moves the estimate up, and down, until each side holds. False if that takes more passes. */
+bool widen_into_witnesses(const estimate *e, unsigned most_passes, witnesses out);
 
 #endif

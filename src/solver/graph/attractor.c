@@ -1,5 +1,8 @@
 #include "solver/graph/attractor.h"
 
+#include "base/vector.h"
+#include "solver/tuning.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -11,8 +14,8 @@ uint32_t *no_targets(scratch *owner, const problem *p) {
 
 /* Any pair that can come nearer arrives in the end, but one that does so only by slipping against
  * its own drift takes exponentially long. This takes the one that comes nearest on average. */
-static uint32_t most_direct_pair(const problem *p, const bool *usable, const uint32_t *distance,
-                                 uint32_t state) {
+ALWAYS_INLINE uint32_t most_direct_pair(const problem *p, const bool *usable,
+                                        const uint32_t *distance, uint32_t state) {
     uint32_t best = NONE;
     double least = INFINITY;
     FOR_EACH_PAIR (pair, p, state) {
@@ -28,6 +31,14 @@ static uint32_t most_direct_pair(const problem *p, const bool *usable, const uin
         }
     }
     return best;
+}
+
+static void choose_direct_pairs(const problem *given, const bool *usable, const uint32_t *distance,
+                                uint32_t *choice) {
+    const problem p = *given; /* a copy, so that the compiler knows that it stays */
+    for (uint32_t state = 0; state < p.n_states; state++)
+        if (distance[state] && distance[state] != NONE)
+            choice[state] = most_direct_pair(&p, usable, distance, state);
 }
 
 bool find_attractor(const predecessors *graph, const bool *usable, uint32_t *distance,
@@ -49,10 +60,55 @@ bool find_attractor(const predecessors *graph, const bool *usable, uint32_t *dis
             }
         }
     scratch_free(&arrays);
-    for (uint32_t state = 0; choice && state < n; state++)
-        if (distance[state] && distance[state] != NONE)
-            choice[state] = most_direct_pair(graph->problem, usable, distance, state);
+    if (choice)
+        choose_direct_pairs(graph->problem, usable, distance, choice);
     return true;
+}
+
+ALWAYS_INLINE bool leads_to(const problem *p, const bool *usable, const uint32_t *distance,
+                            uint32_t state, uint32_t wanted) {
+    FOR_EACH_PAIR (pair, p, state)
+        for (uint32_t entry = p->first_entry[pair];
+             usable[pair] && entry < p->first_entry[pair + 1]; entry++)
+            if (distance[p->next[entry]] == wanted)
+                return true;
+    return false;
+}
+
+/* Each level asks the states that are left whether they lead to the level before. Returns whether
+ * that came to an end within the visits allowed. */
+static bool find_levels(const problem *p, const bool *usable, uint32_t *distance, uint32_t *left) {
+    uint32_t count = 0;
+    for (uint32_t state = 0; state < p->n_states; state++) {
+        left[count] = state;
+        count += distance[state] && !is_terminal(p, state);
+    }
+    size_t visits = 0, most = FREE_VISITS + (size_t)MOST_VISITS_A_STATE * count;
+    for (uint32_t level = 0, kept = 0; visits <= most; level++, count = kept, kept = 0) {
+        for (uint32_t i = 0; i < count; i++)
+            if (leads_to(p, usable, distance, left[i], level))
+                distance[left[i]] = level + 1;
+            else
+                left[kept++] = left[i];
+        if (kept == count)
+            return true;
+        visits += count;
+    }
+    return false;
+}
+
+bool find_near_attractor(const problem *p, const bool *usable, uint32_t *distance, uint32_t *choice,
+                         uint32_t *listed) {
+    if (find_levels(p, usable, distance, listed)) {
+        choose_direct_pairs(p, usable, distance, choice);
+        return true;
+    }
+    for (uint32_t state = 0; state < p->n_states; state++)
+        distance[state] = distance[state] ? NONE : 0;
+    predecessors graph;
+    bool found = predecessors_build(&graph, p) && find_attractor(&graph, usable, distance, choice);
+    predecessors_free(&graph);
+    return found;
 }
 
 uint32_t *ends_as_targets(scratch *owner, const problem *p) {

@@ -11,6 +11,11 @@
 bool find_attractor(const predecessors *graph, const bool *usable, uint32_t *distance,
                     uint32_t *choice);
 
+/* The same, for a caller that has no predecessors. It builds them only if the targets are far.
+ * No argument is NULL; `listed` is work space, one a state. */
+bool find_near_attractor(const problem *p, const bool *usable, uint32_t *distance, uint32_t *choice,
+                         uint32_t *listed);
+
 /* Where `policy` may never end, replaces its pairs by ones that lead to an end, which every state
  * must be able to reach. False when out of memory. */
 bool make_proper(const predecessors *graph, uint32_t *policy);

@@ -40,11 +40,30 @@ typedef struct traversal {
     uint32_t *number, *root, *open, *order;
     frame *path;
     uint32_t visited, n_open, n_listed;
+    component_visitor *visit; /* in place of `root` and `order` */
+    void *context;
 } traversal;
+
+/* The search soon comes to the states that are numbered next to this one, and a visitor reads all
+ * of their rows. With many such places in progress, the processor does not see that for itself. */
+ALWAYS_INLINE void fetch_around(const traversal *t, uint32_t state, uint32_t entry) {
+    const problem *p = t->graph.problem;
+    uint32_t pair = p->first_pair[state];
+    for (ptrdiff_t side = -1; side <= 1; side += 2) {
+        __builtin_prefetch(t->number + state + side * 16);
+        __builtin_prefetch(p->first_pair + state + side * 16);
+        __builtin_prefetch(p->first_entry + pair + side * 16);
+        __builtin_prefetch(p->next + entry + side * 16);
+        __builtin_prefetch(p->reward + pair + side * 8);
+        __builtin_prefetch(p->probability + entry + side * 8);
+    }
+}
 
 ALWAYS_INLINE frame enter(traversal *t, uint32_t state) {
     frame at = first_run(&t->graph, state);
     at.lowest = t->number[state] = ++t->visited;
+    if (t->visit)
+        fetch_around(t, state, at.entry);
     return at;
 }
 
@@ -62,16 +81,18 @@ ALWAYS_INLINE uint32_t next_unseen(const traversal *t, frame *at) {
 }
 
 /* `open` holds the states that were left but are in no component yet, in the order of leaving. */
-ALWAYS_INLINE void close_component(traversal *t, uint32_t root) {
+ALWAYS_INLINE bool close_component(traversal *t, uint32_t root) {
     uint32_t end = t->n_open, number = t->number[root];
     while (t->n_open && t->number[t->open[t->n_open - 1]] >= number)
         t->n_open--;
     for (uint32_t i = t->n_open; i < end; i++) {
-        t->root[t->open[i]] = root;
         t->number[t->open[i]] = FINISHED;
+        if (t->root)
+            t->root[t->open[i]] = root;
         if (t->order)
             t->order[t->n_listed++] = t->open[i];
     }
+    return !t->visit || t->visit(t->context, t->open + t->n_open, end - t->n_open);
 }
 
 ALWAYS_INLINE bool traverse_from(control *c, traversal *t, uint32_t start) {
@@ -87,13 +108,19 @@ ALWAYS_INLINE bool traverse_from(control *c, traversal *t, uint32_t start) {
         }
         uint32_t lowest = at.lowest;
         t->open[t->n_open++] = at.state;
-        if (lowest == t->number[at.state])
-            close_component(t, at.state);
+        if (lowest == t->number[at.state] && !close_component(t, at.state))
+            return false;
         if (!depth)
             return true;
         at = t->path[--depth];
         at.lowest = lowest < at.lowest ? lowest : at.lowest;
     }
+}
+
+ALWAYS_INLINE bool begin_traversal(control *c, traversal *t, uint32_t count, scratch *arrays) {
+    t->open = scratch_new(arrays, uint32_t, count);
+    t->path = scratch_new(arrays, frame, count);
+    return !arrays->failed && !(c && control_interrupted(c));
 }
 
 bool find_strong_components(control *c, subgraph graph, uint32_t *root, uint32_t *order) {
@@ -105,17 +132,31 @@ bool find_strong_components(control *c, subgraph graph, uint32_t *root, uint32_t
     t.root = root;
     t.order = order;
     t.number = scratch_new(&arrays, uint32_t, (size_t)p.n_states + 1);
-    t.open = scratch_new(&arrays, uint32_t, count);
-    t.path = scratch_new(&arrays, frame, count);
-    bool going = !arrays.failed && !(c && control_interrupted(c));
-    for (uint32_t i = 0; going && i < count; i++)
-        t.number[states ? states[i] : i] = UNSEEN;
+    bool going = begin_traversal(c, &t, count, &arrays);
     if (going)
         t.number[p.n_states] = FINISHED;
+    for (uint32_t i = 0; going && i < count; i++)
+        t.number[states ? states[i] : i] = UNSEEN;
     for (uint32_t i = 0; going && i < count; i++) {
         uint32_t state = states ? states[i] : i;
         going = t.number[state] != UNSEEN || traverse_from(c, &t, state);
     }
+    scratch_free(&arrays);
+    return going;
+}
+
+/* Most models number a state before those that it leads to. Starting from the last state then
+ * reads their rows almost in the order in which they are stored. */
+bool visit_strong_components(control *c, const problem *given, uint32_t *marks,
+                             component_visitor *visit, void *context) {
+    const problem p = *given;
+    scratch arrays = {0};
+    traversal t = {.graph = {.problem = &p}, .visit = visit, .context = context};
+    t.number = marks;
+    bool going = begin_traversal(c, &t, p.n_states, &arrays);
+    for (uint32_t state = p.n_states; going && state-- > 0;)
+        going = (t.number[state] != UNSEEN || traverse_from(c, &t, state)) &&
+                (state % STATES_BETWEEN_CHECKS || !state || !control_interrupted(c));
     scratch_free(&arrays);
     return going;
 }

@@ -21,6 +21,16 @@ typedef struct subgraph {
  * last. False when out of memory or when `c`, which may be NULL, is interrupted. */
 bool find_strong_components(control *c, subgraph graph, uint32_t *root, uint32_t *order);
 
+/* Returns whether to go on. */
+typedef bool component_visitor(void *context, const uint32_t *states, uint32_t count);
+
+/* Hands over each component in that order as soon as it is known, while its rows are in the cache.
+ * `marks` has an entry a state, and one for the sink: 0 where it is to be visited, and otherwise
+ * with the top bit set. A state is marked NONE before its visit, and the visitor may then change
+ * the lower bits. False if the visitor stops it, too. */
+bool visit_strong_components(control *c, const problem *p, uint32_t *marks,
+                             component_visitor *visit, void *context);
+
 /* Sets `is_left[root]` for each component that some pair leads out of, and clears it for the rest.
  * The graph must have all states. */
 void mark_components_left(subgraph graph, const uint32_t *root, bool *is_left);

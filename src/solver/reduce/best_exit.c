@@ -10,7 +10,7 @@ typedef struct settling {
     const problem *p;
     const predecessors *graph;
     predecessors own_graph;
-    known_value *known; /* the terminal states and the sink */
+    known_values known; /* the terminal states and the sink */
     bool *is_end;       /* the same, packed for the cache */
 
     double *least;  /* one a pair: the least that its exit pays; NaN for a free step inside */
@@ -33,7 +33,7 @@ ALWAYS_INLINE interval pay_of(const settling *job, const problem *p, uint32_t pa
     if (!exits)
         return (interval){reward - slack_of(p, pair) < 0 ? -INFINITY : NAN,
                           reward + slack_of(p, pair) > 0 ? INFINITY : -INFINITY};
-    known_value v = exit_value(p, pair, job->known);
+    known_value v = exit_value(p, pair, &job->known);
     double error = 2 * (v.error + fabs(v.low)); /* with room to check a witness at the high end */
     if (error > 0)
         error += 2 * ROUNDOFF * fabs(v.high);
@@ -44,9 +44,8 @@ ALWAYS_INLINE interval pay_of(const settling *job, const problem *p, uint32_t pa
 /* It stops once no exit can be the best. */
 static void weigh_exits(settling *job) {
     const problem p = *job->p;
-    know_only_ends(&p, job->known);
     for (uint32_t state = 0; state <= p.n_states; state++)
-        job->is_end[state] = is_known(job->known[state]);
+        job->is_end[state] = is_known(known_at(&job->known, state));
     interval exits = {INFINITY, -INFINITY};
     for (uint32_t pair = 0; pair < p.n_pairs && exits.high < INFINITY; pair++) {
         interval pay = pay_of(job, &p, pair);
@@ -128,12 +127,12 @@ static bool remove_unsure_states(settling *job) {
 
 static bool find_settled_states(settling *job, settings how) {
     const problem *p = job->p;
-    job->known = scratch_new(&job->arrays, known_value, p->n_states + (size_t)1);
+    double *ends = scratch_new(&job->arrays, double, p->n_states + (size_t)1);
     job->is_end = scratch_new(&job->arrays, bool, p->n_states + (size_t)1);
     job->least = scratch_new(&job->arrays, double, p->n_pairs);
     job->good = scratch_new(&job->arrays, bool, p->n_pairs);
     job->n_good = scratch_zero(&job->arrays, uint32_t, p->n_states + (size_t)1);
-    if (job->arrays.failed)
+    if (!know_only_ends(&job->known, p, ends, 0, &job->arrays))
         return false;
     weigh_exits(job);
     if (!isfinite(job->exits.high + job->doubt)) {

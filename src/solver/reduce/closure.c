@@ -3,10 +3,7 @@
 #include "solver/graph/attractor.h"
 #include "solver/kernel.h"
 #include "solver/reduce/subproblem.h"
-
-/* Visits a state, in all, before sweeps give way to a search that needs the predecessors. Finding
- * those costs about as much. */
-#define MOST_VISITS_A_STATE 4
+#include "solver/tuning.h"
 
 bool count_steps(const predecessors *graph, approach how, uint32_t *steps, uint32_t *choice) {
     const problem *p = graph->problem;
@@ -42,7 +39,7 @@ typedef struct closing {
     closure_rule rule;
     const uint32_t *policy;
     bool *inside;
-    bool leaks[MOST_RANGES];
+    bool *leaks; /* one a range */
 } closing;
 
 ALWAYS_INLINE bool counts(const closing *job, uint32_t state, uint32_t pair) {
@@ -94,15 +91,14 @@ static bool close_by_search(const closing *job, scratch *arrays) {
     return closed;
 }
 
-static bool close_by_sweeps(const closing *job, scratch *arrays) {
-    uint32_t n = job->p.n_states, count = 0, *listed = scratch_new(arrays, uint32_t, n);
-    if (!listed)
-        return false;
+/* Returns whether the set is closed. */
+ALWAYS_INLINE bool close_by_sweeps(const closing *job, uint32_t *listed) {
+    uint32_t n = job->p.n_states, count = 0;
     for (uint32_t state = n; state-- > 0;) {
         listed[count] = state;
-        count += job->inside[state];
+        count += job->inside[state] && !is_terminal(&job->p, state);
     }
-    for (size_t visits = 0; visits <= (size_t)MOST_VISITS_A_STATE * n;) {
+    for (size_t visits = 0; visits <= FREE_VISITS + (size_t)MOST_VISITS_A_STATE * n;) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < count; i++) {
             uint32_t state = listed[kept] = listed[i];
@@ -113,17 +109,26 @@ static bool close_by_sweeps(const closing *job, scratch *arrays) {
         visits += count;
         count = kept;
     }
-    return close_by_search(job, arrays);
+    return false;
+}
+
+bool try_to_keep_closed(const problem *p, bool *inside, uint32_t *listed) {
+    closing job = {.p = *p, .rule = SOME_PAIR};
+    job.inside = inside;
+    return close_by_sweeps(&job, listed);
 }
 
 bool keep_closed(const problem *p, closure_rule rule, const uint32_t *policy, bool *inside) {
-    closing job = {.p = *p, .rule = rule, .policy = policy};
+    bool leaks_in[MOST_RANGES], leaks = false;
+    closing job = {.p = *p, .rule = rule, .policy = policy, .leaks = leaks_in};
     job.inside = inside;
-    bool leaks = false;
     for (uint32_t slot = parallel_states(p, look_for_leaks, &job); slot-- > 0;)
-        leaks |= job.leaks[slot];
+        leaks |= leaks_in[slot];
+    if (!leaks)
+        return true;
     scratch arrays = {0};
-    bool closed = !leaks || close_by_sweeps(&job, &arrays);
+    uint32_t *listed = scratch_new(&arrays, uint32_t, p->n_states);
+    bool closed = listed && (close_by_sweeps(&job, listed) || close_by_search(&job, &arrays));
     scratch_free(&arrays);
     return closed;
 }

@@ -17,6 +17,10 @@ typedef enum closure_rule {
  * out of memory. */
 bool keep_closed(const problem *p, closure_rule rule, const uint32_t *policy, bool *inside);
 
+/* The same under SOME_PAIR, if a few sweeps are enough; it returns whether they were. `listed` is
+ * work space, one a state. */
+bool try_to_keep_closed(const problem *p, bool *inside, uint32_t *listed);
+
 static inline bool stays_inside(const problem *p, uint32_t pair, const bool *inside) {
     bool stays = true;
     FOR_EACH_ENTRY (entry, p, pair)

@@ -1,14 +1,11 @@
 #include "solver/search/gauss_seidel.h"
 
 #include "base/team.h"
+#include "solver/fetch.h"
 #include "solver/kernel.h"
 #include "solver/tuning.h"
 
 #include <math.h>
-
-enum {
-    LOOK_AHEAD = 8
-};
 
 /* The pair's Q-value with its self-loop solved for. */
 ALWAYS_INLINE double value_of_repeating(const problem *p, sweep how, uint32_t state, uint32_t pair,
@@ -59,26 +56,13 @@ void gauss_seidel_settle(const problem *shared, sweep how, uint32_t count, doubl
     }
 }
 
-/* Each step of the way to a state's rows is fetched once the one before it has arrived. */
-ALWAYS_INLINE void fetch_ahead(const problem *p, const uint32_t *next_states) {
-    __builtin_prefetch(p->first_pair + next_states[-3 * LOOK_AHEAD]);
-    uint32_t pair = p->first_pair[next_states[-2 * LOOK_AHEAD]];
-    __builtin_prefetch(p->first_entry + pair);
-    __builtin_prefetch(p->reward + pair);
-    uint32_t entry = first_entry_of(p, next_states[-LOOK_AHEAD]);
-    for (int line = 0; line < 2; line++)
-        __builtin_prefetch(p->next + entry + line * 15);
-    for (int line = 0; line < 3; line++)
-        __builtin_prefetch(p->probability + entry + line * 8);
-}
-
 /* Visits the places from `end` down to `begin`. */
 VECTORISED static void sweep_places(const problem *shared, sweep how, uint32_t begin, uint32_t end,
                                     double *values) {
     const problem p = *shared; /* a copy, so that the compiler knows that no store changes it */
     for (uint32_t left = end; left-- > begin;) {
-        if (how.order && left >= 3 * LOOK_AHEAD)
-            fetch_ahead(&p, how.order + left);
+        if (how.order && left >= FETCH_DISTANCE)
+            fetch_rows_ahead(&p, how.order + left, -1);
         update_state(&p, how, how.order ? how.order[left] : p.n_states - 1 - left, values);
     }
 }
@@ -110,4 +94,77 @@ void gauss_seidel_sweep_halves(const problem *p, sweep how, double *values, doub
     team_run(2, sweep_half, &job);
     for (uint32_t place = p->n_states / 2; place < p->n_states; place++)
         values[how.order[place]] = spare[how.order[place]];
+}
+
+/* ---- To convergence */
+
+typedef struct progress {
+    double change, allowed; /* summed over the states */
+    bool settled;
+} progress;
+
+/* What the state's value would rise by, with a self-loop solved for. It is summed from differences,
+ * so that rounding cannot make a loop that earns nothing seem better than the way out of it. */
+ALWAYS_INLINE double rise_by(const problem *p, uint32_t state, uint32_t pair,
+                             const double *values) {
+    double rise = p->reward[pair], value = values[state], leaving = 0;
+    bool loops = false;
+    FOR_EACH_ENTRY (entry, p, pair) {
+        rise += p->probability[entry] * (values[p->next[entry]] - value);
+        loops |= p->next[entry] == state;
+    }
+    if (!loops)
+        return rise;
+    FOR_EACH_ENTRY (entry, p, pair)
+        leaving += p->next[entry] == state ? 0 : p->probability[entry];
+    return leaving > 0              ? rise / leaving
+           : rise > 0               ? INFINITY
+           : rise == 0 && value < 0 ? -value
+                                    : -INFINITY;
+}
+
+/* For the same reason a state keeps its pair until another is better by more than rounding. */
+static progress sweep_estimate(const estimate *e) {
+    const problem p = *e->problem;
+    const precision within = e->within;
+    double *values = e->values;
+    progress made = {.settled = true};
+    for (uint32_t i = 0; i < e->count; i++) {
+        uint32_t state = e->states[i], before = e->choice[state], chosen = before;
+        double margin = 4 * ROUNDOFF * fabs(values[state]), best = -INFINITY, kept = 0;
+        FOR_EACH_PAIR (pair, &p, state) {
+            double rise = rise_by(&p, state, pair, values);
+            kept = pair == before ? rise : kept;
+            chosen ^= (chosen ^ pair) & -(uint32_t)(rise > best);
+            best = larger(best, rise);
+        }
+        bool changes = best > kept + margin;
+        double rise = changes ? best : kept, quantum = quantum_at(within, values[state] += rise);
+        e->choice[state] = changes ? chosen : before;
+        made.change += fabs(rise);
+        made.allowed += quantum;
+        made.settled &= fabs(rise) <= quantum;
+    }
+    return made;
+}
+
+unsigned gauss_seidel_converge(control *c, const estimate *e) {
+    unsigned patience = e->count <= SMALL_COMPONENT ? 2 * SWEEPS_TO_JUDGE : SWEEPS_TO_JUDGE;
+    double before = 0;
+    for (unsigned sweeps = 1; sweeps <= MOST_SWEEPS; sweeps++) {
+        progress made = sweep_estimate(e);
+        if (!(made.change < LARGEST_VALUE) ||
+            (e->count > SMALL_COMPONENT && control_interrupted(c)))
+            return 0;
+        if (made.settled)
+            return sweeps;
+        if (sweeps % (patience / 2))
+            continue;
+        double spans_left = 2.0 * (MOST_SWEEPS - sweeps) / patience;
+        if (before && made.change > made.allowed &&
+            made.change * pow(made.change / before, spans_left) > made.allowed)
+            return 0;
+        before = made.change;
+    }
+    return 0;
 }

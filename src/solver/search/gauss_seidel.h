@@ -1,7 +1,8 @@
 #ifndef SOLVER_SEARCH_GAUSS_SEIDEL_H
 #define SOLVER_SEARCH_GAUSS_SEIDEL_H
 
-#include "solver/problem.h"
+#include "solver/control.h"
+#include "solver/estimate.h"
 
 typedef struct sweep {
     const uint32_t *order; /* visited from last to first; NULL visits 0, 1, 2, ... */
@@ -22,5 +23,9 @@ void gauss_seidel_settle(const problem *p, sweep how, uint32_t count, double *va
 
 /* The same for one state. */
 void gauss_seidel_update(const problem *p, sweep how, uint32_t state, double *values);
+
+/* Sweeps until no value changes by more than the estimate's precision. Returns the sweeps taken, or
+ * 0 as soon as their pace shows that Newton's method would be quicker. */
+unsigned gauss_seidel_converge(control *c, const estimate *e);
 
 #endif
