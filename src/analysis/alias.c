@@ -4,6 +4,7 @@
 #include "base/memory.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct table_builder {
     const mdpd_model *model;
@@ -63,6 +64,9 @@ static void fill_pair_tables(void *context, range part) {
                              .target = flagged(model, outcomes.next[at]),
                              .reward = outcomes.reward ? outcomes.reward[at] : model->reward[pair]};
         balance(slots, own.count);
+        if (outcomes.duration)
+            memcpy(job->built->durations + own.first, outcomes.duration + outcomes.first[pair],
+                   own.count * sizeof(double));
     }
 }
 
@@ -143,7 +147,9 @@ static bool lay_out(table_builder *job, mdpd_error *error) {
     if (total > UINT32_MAX)
         return fail(error, MDPD_TOO_LARGE, "the policy has more than %u choices and outcomes",
                     UINT32_MAX);
-    return (built->slots = mem_new(alias_slot, total)) || fail_memory(error);
+    return ((built->slots = mem_new(alias_slot, total)) &&
+            (!job->outcomes.duration || (built->durations = mem_new(double, job->n_slots)))) ||
+           fail_memory(error);
 }
 
 static void add_state_tables(table_builder *job, size_t stage) {
@@ -198,6 +204,7 @@ bool alias_tables_build_start(alias_tables *built, const mdpd_model *model,
 
 void alias_tables_free(alias_tables *built) {
     mem_free(built->slots);
+    mem_free(built->durations);
     mem_free(built->of_pair);
     mem_free(built->of_state);
     mem_free(built->pair);

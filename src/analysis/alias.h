@@ -27,6 +27,7 @@ typedef struct alias_table {
 
 typedef struct alias_tables {
     alias_slot *slots;
+    double *durations; /* one a slot of the pairs' tables; NULL unless outcomes have their own */
     alias_table start;
     alias_table *of_pair;  /* its outcomes; empty for a pair that is never taken */
     alias_table *of_state; /* stages x states: its pairs if `draws`, else its pair's outcomes */

@@ -1,4 +1,5 @@
 #include "analysis/induce.h"
+#include "analysis/timed.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/team.h"
@@ -198,6 +199,8 @@ static bool evaluate_generally(evaluation_job *job) {
 
 mdpd_evaluation *mdpd_evaluate(const mdpd_model *model, const mdpd_options *options,
                                const mdpd_policy *policy, bool with_regret, mdpd_error *error) {
+    if (has_clock(model))
+        return evaluate_in_time(model, options, policy, with_regret, error);
     evaluation_job job = {.model = model,
                           .options = options,
                           .policy = policy,

@@ -96,6 +96,7 @@ static bool is_noise(const mdpd_model *model, uint32_t pair) {
 typedef struct weighted_sum {
     exact_sum sum;
     double gains, losses;
+    double added_error; /* the model's */
 } weighted_sum;
 
 static void add_weighted(weighted_sum *total, double weight, double reward) {
@@ -106,7 +107,7 @@ static void add_weighted(weighted_sum *total, double weight, double reward) {
 
 /* Where signs differ, the errors of the terms can be large beside their sum. */
 static double doubt_of(weighted_sum total) {
-    return 2 * MODEL_RELATIVE_ERROR * (total.gains + total.losses);
+    return 2 * (MODEL_RELATIVE_ERROR + total.added_error) * (total.gains + total.losses);
 }
 
 static bool is_zero_within_rounding(weighted_sum total) {
@@ -117,7 +118,7 @@ static bool is_zero_within_rounding(weighted_sum total) {
  * rewards that are noise themselves. */
 static void mix_reward(induction *job, uint32_t state, exact_sum total_weight) {
     const mdpd_model *model = job->model;
-    weighted_sum all = {0}, signal = {0};
+    weighted_sum all = {.added_error = model->added_error}, signal = all;
     double underflow = 0;
     bool has_noise = false;
     for (uint32_t pair = model->first_pair[state]; pair < model->first_pair[state + 1]; pair++) {

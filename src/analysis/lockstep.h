@@ -6,6 +6,7 @@
 #include "analysis/alias.h"
 
 #include <float.h>
+#include <math.h>
 
 enum {
     GROUP_LANES = 128
@@ -20,10 +21,16 @@ typedef struct episode_plan {
     uint32_t horizon;                   /* 0 if there is none */
     const double *worth, *final_values; /* one a state, or NULL for zeros */
 
+    const model_clock *clock; /* NULL if the model has none */
+    double discount_rate;     /* by unit of its time */
+    double last_discount;     /* below this, its episodes are cut short */
+    double *times;            /* out: one an episode */
+
     const bool *goal;       /* one a state, or NULL */
     bool only_arrival_pays; /* the return is 1 or 0 */
     double miss;            /* else, that of an episode that ends outside the goal */
 
+    bool is_average;               /* a return is by step, or by unit of time */
     double *returns;               /* out: one an episode */
     mdpd_trajectory *trajectories; /* out: the first episodes' `length` and `cut_short` */
     uint32_t n_trajectories;
@@ -34,11 +41,17 @@ static inline double discount_after(double discount, double gamma) {
     return discount < DBL_MIN ? 0 : discount * gamma;
 }
 
+/* An infinite loss counts, however late it comes. */
+static inline double discounted(double discount, double value) {
+    return isinf(value) ? value : discount * value;
+}
+
 typedef struct lane {
     uint64_t stream;
     double earned;
     uint32_t state, episode;
     alias_draw drawn;
+    double time, discount; /* where there is a clock */
 } lane;
 
 typedef struct lane_group {

@@ -3,6 +3,7 @@
 #include "analysis/ordinary.h"
 #include "analysis/returns.h"
 #include "analysis/stagewise.h"
+#include "analysis/timed.h"
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/team.h"
@@ -27,6 +28,9 @@ typedef struct simulator {
     mdpd_episodes episodes;
     allowance left;
     mdpd_policy optimal; /* owned; followed unless one is given */
+    mdpd_policy mixed;   /* the one given, as it goes with `clock` */
+    model_clock clock;
+    scratch owned;
     episode_plan plan;
     lane_group *groups;
     uint64_t total_length;
@@ -34,13 +38,24 @@ typedef struct simulator {
     mdpd_error *error;
 } simulator;
 
-static uint32_t steps_for(const mdpd_options *options, const mdpd_episodes *episodes) {
+/* Where there is a clock, that of an exponential time with the shortest mean. */
+static double discount_of_a_step(const mdpd_model *model, const mdpd_options *options) {
+    if (!has_clock(model) || options->gamma == 0)
+        return options->gamma;
+    double shortest = INFINITY;
+    for (uint32_t pair = 0; pair < model->n_pairs; pair++)
+        shortest = MIN(shortest, mean_time_of(&model->clock, pair));
+    return fmin(1 / (1 + discount_rate_of(options) * shortest), 1 - DBL_EPSILON);
+}
+
+static uint32_t steps_for(const mdpd_model *model, const mdpd_options *options,
+                          const mdpd_episodes *episodes) {
     uint32_t given = episodes->steps, horizon = horizon_of(options);
     if (given || horizon)
         return given && horizon ? MIN(given, horizon) : MAX(given, horizon);
     if (options->criterion == MDPD_AVERAGE || options->gamma == 1)
         return DEFAULT_UNDISCOUNTED_STEPS;
-    double needed = ceil(log(DEFAULT_LAST_DISCOUNT) / log(options->gamma));
+    double needed = ceil(log(DEFAULT_LAST_DISCOUNT) / log(discount_of_a_step(model, options)));
     return (uint32_t)fmax(1, fmin(needed, DEFAULT_MOST_STEPS));
 }
 
@@ -59,7 +74,7 @@ static bool check_request(simulator *job) {
     uint32_t count = job->episodes.count;
     if (options->criterion != MDPD_AVERAGE && !(options->gamma >= 0 && options->gamma <= 1))
         return fail_at(job->error, "/gamma", "gamma must be from 0 to 1");
-    uint32_t steps = job->result->steps = steps_for(options, &job->episodes);
+    uint32_t steps = job->result->steps = steps_for(job->model, options, &job->episodes);
     if (count > LIMIT_EPISODES || job->episodes.trajectories > LIMIT_TRAJECTORIES)
         return fail(job->error, MDPD_TOO_LARGE,
                     "a simulation may have at most %u episodes and %u trajectories", LIMIT_EPISODES,
@@ -102,6 +117,20 @@ static bool find_optimal_policy(simulator *job) {
     return true;
 }
 
+static bool plan_clock(simulator *job) {
+    job->clock = job->model->clock;
+    job->plan.clock = &job->clock;
+    job->plan.discount_rate = discount_rate_of(job->options);
+    job->plan.last_discount = job->episodes.steps ? 0 : DEFAULT_LAST_DISCOUNT;
+    if (!(job->plan.times = scratch_new(&job->owned, double, job->episodes.count)))
+        return fail_memory(job->error);
+    if (!job->episodes.policy)
+        return true;
+    job->mixed = *job->episodes.policy;
+    job->episodes.policy = &job->mixed;
+    return mix_rates(job->model, &job->mixed, &job->clock, &job->owned, job->error);
+}
+
 static bool plan_episodes(simulator *job) {
     const mdpd_options *options = job->options;
     mdpd_simulation *result = job->result;
@@ -115,7 +144,10 @@ static bool plan_episodes(simulator *job) {
                                .goal = job->model->goal.states,
                                .only_arrival_pays = options->criterion == MDPD_REACH,
                                .miss = worth_of_missing(job->model, options),
+                               .is_average = is_average,
                                .n_trajectories = job->episodes.trajectories};
+    if (has_clock(job->model) && !plan_clock(job))
+        return false;
     result->returns = job->plan.returns = mem_new(double, job->episodes.count);
     result->trajectories = job->plan.trajectories =
         mem_new_zero(mdpd_trajectory, job->episodes.trajectories);
@@ -198,6 +230,7 @@ static void keep_trajectories(mdpd_simulation *result, uint32_t count) {
         mem_free(last->states);
         mem_free(last->actions);
         mem_free(last->rewards);
+        mem_free(last->times);
     }
 }
 
@@ -208,9 +241,11 @@ static bool run_in_lockstep(simulator *job) {
         !run_waves(job))
         return false;
     for (uint32_t i = 0; i < MIN(job->episodes.trajectories, result->episodes); i++) {
-        if (!add_trajectory(result, result->trajectories[i].length))
+        mdpd_trajectory *one = &result->trajectories[i];
+        if (!add_trajectory(result, one->length) ||
+            (job->plan.clock && !(one->times = mem_new(double, one->n_moves + 1))))
             return fail_memory(job->error);
-        replay_episode(&job->plan, job->model, i, &result->trajectories[i]);
+        replay_episode(&job->plan, job->model, i, one);
     }
     return true;
 }
@@ -257,8 +292,10 @@ static bool describe_returns(simulator *job) {
     mdpd_simulation *result = job->result;
     if (!result->episodes)
         return true;
-    for (uint32_t i = 0; job->options->criterion == MDPD_AVERAGE && i < result->episodes; i++)
-        result->returns[i] /= result->steps;
+    double time = 0;
+    for (uint32_t i = 0; job->plan.times && i < result->episodes; i++)
+        time += job->plan.times[i];
+    result->mean_time = job->plan.times ? time / result->episodes : NAN;
     if (!summarize_returns(result))
         return fail_memory(job->error);
     result->mean_length = (double)job->total_length / result->episodes;
@@ -282,7 +319,7 @@ mdpd_simulation *mdpd_simulate(const mdpd_model *model, const mdpd_options *opti
         return NULL;
     }
     result->mean = result->standard_deviation = result->standard_error = result->mean_length =
-        result->optimal_value = NAN;
+        result->mean_time = result->optimal_value = NAN;
     team_enter();
     bool done = check_request(&job) && plan_episodes(&job) &&
                 (!job.episodes.policy || (model->stages ? run_stagewise : run_in_lockstep)(&job)) &&
@@ -290,6 +327,7 @@ mdpd_simulation *mdpd_simulate(const mdpd_model *model, const mdpd_options *opti
     team_leave();
     alias_tables_free(&job.plan.tables);
     mem_free(job.groups);
+    scratch_free(&job.owned);
     mem_free((void *)job.optimal.actions);
     if (!done)
         mdpd_simulation_free(take(result));

@@ -130,7 +130,7 @@ static bool pay_last_values(walk *job, mdpd_error *error) {
     bool read = job->reader->read_worth(job->reader, plan->steps, last, error);
     for (walker *one = job->walkers; read && one < job->walkers + job->wave->count; one++) {
         if (!one->is_over && !isnan(last[one->state])) {
-            one->earned += job->discount * last[one->state];
+            one->earned += discounted(job->discount, last[one->state]);
             one->is_over = true;
         }
     }

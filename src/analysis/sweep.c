@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/team.h"
+#include "model/clock.h"
 #include "model/column.h"
 #include "solve/options.h"
 
@@ -67,7 +68,7 @@ mdpd_solution *sweep_solve(sweeper *job, mdpd_options options, double gamma, con
     options.gamma = gamma;
     bool has_horizon = options.criterion == MDPD_FINITE_HORIZON;
     /* Switches are judged by them, and here `values` do not give them. */
-    options.q_values |= has_horizon || is_robust(job->model, &options);
+    options.q_values |= has_horizon || has_clock(job->model) || is_robust(job->model, &options);
     if (!has_horizon && count && gamma < 1)
         options.initial_values = guess_values(job, gamma, known, count);
     return solve_within(&job->left, job->model, options, true, job->error);

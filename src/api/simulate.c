@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "formats/label_input.h"
 #include "formats/values.h"
+#include "model/clock.h"
 
 #include <ctype.h>
 #include <float.h>
@@ -115,6 +116,8 @@ static void write_trajectory(writer *out, const mdpd_model *model, const mdpd_tr
         write_label_at(out, model->action_labels, one->actions[i]);
     write_close(out, ']');
     write_numbers(write_key(out, "rewards"), one->rewards, one->n_moves);
+    if (one->times)
+        write_numbers(write_key(out, "times"), one->times, one->n_moves + 1);
     write_close(out, '}');
 }
 
@@ -135,6 +138,8 @@ static void write_simulation(api_call *call, const mdpd_simulation *simulation) 
     write_quantiles(write_key(out, "quantiles"), simulation);
     write_histogram(write_key(out, "histogram"), simulation);
     write_number(write_key(out, "mean_length"), simulation->mean_length);
+    if (has_clock(call->model))
+        write_number(write_key(out, "mean_time"), simulation->mean_time);
     write_open(write_key(out, "trajectories"), '[');
     for (uint32_t i = 0; i < simulation->n_trajectories; i++)
         write_trajectory(out, call->model, &simulation->trajectories[i], simulation->returns[i]);

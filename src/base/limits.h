@@ -30,6 +30,10 @@
  * the ratio of any two is far from overflow and underflow. */
 #define LIMIT_TIME 1e100
 
+/* The share by which a generator's diagonal may miss the sum of its row's other rates. That allows
+ * for numbers printed to three digits, but not for a matrix that is transposed. */
+#define LIMIT_GENERATOR_ERROR 1e-2
+
 /* ---- Formulas. */
 
 /* State variables, action variables and draws together, after arrays are unrolled. A multiple of

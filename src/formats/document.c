@@ -161,6 +161,9 @@ bool document_has_costs(const document *request) {
     unsigned named = request->rows.columns.named;
     if (request->rewards)
         return document_has_costs(request->rewards);
+    if (!(named & COLUMN_BIT(COLUMN_REWARD)) && !request->tables[TABLE_REWARDS].key &&
+        draft_further(&request->draft, FURTHER_COST_RATE))
+        return !draft_further(&request->draft, FURTHER_REWARD_RATE);
     return (named & NAMED_COST) || names_costs(request->tables[TABLE_REWARDS].key) ||
            (request->calls_them_costs && !(named & COLUMN_BIT(COLUMN_REWARD)));
 }

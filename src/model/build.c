@@ -104,13 +104,13 @@ static void take_columns(mdpd_model *model, model_draft *draft) {
 
 mdpd_model *draft_build(model_draft *draft, draft_place *place, mdpd_error *error) {
     *place = (draft_place){.field = DRAFT_NOWHERE};
-    build work = {draft, mem_new_zero(mdpd_model, 1), place, error, NULL, NULL, 0};
+    build work = {draft, mem_new_zero(mdpd_model, 1), .place = place, .error = error};
     bool built = (work.model || fail_memory(error)) && check_size(draft, error) &&
-                 build_sort_rows(&work) && build_read_intervals(&work) &&
+                 build_take_rates(&work) && build_sort_rows(&work) && build_read_intervals(&work) &&
                  build_mark_unavailable(&work) && build_keep_uncertainty(&work) &&
-                 build_check_dead_ends(&work) && build_keep_outcomes(&work) &&
-                 build_keep_further(&work) && build_normalize_rows(&work) && index_states(&work) &&
-                 fit_columns(draft, error);
+                 build_keep_clock(&work) && build_check_dead_ends(&work) &&
+                 build_keep_outcomes(&work) && build_keep_further(&work) &&
+                 build_normalize_rows(&work) && index_states(&work) && fit_columns(draft, error);
     mem_free(work.order);
     mem_free(work.given_first);
     if (!built) {

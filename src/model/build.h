@@ -17,6 +17,8 @@ typedef struct build {
     /* Kept if the rows had to be sorted: the given rows in sorted order, and their outcomes. */
     uint32_t *order, *given_first;
     uint32_t given_rows;
+
+    const double *varied_durations; /* the draft's, if they differ within some row */
 } build;
 
 /* order.c: leaves one row a pair, sorted by state and action. */
@@ -30,6 +32,10 @@ bool build_check_dead_ends(build *work);
  * intervals and makes a row of each set; or it keeps each row's number of observations. */
 bool build_read_intervals(build *work);
 bool build_keep_uncertainty(build *work);
+
+/* build_clock.c: the first puts rates in the place of the probabilities, before all else. */
+bool build_take_rates(build *work);
+bool build_keep_clock(build *work);
 
 /* outcomes.c: copies the outcomes, unless merging will lose nothing. */
 bool build_keep_outcomes(build *work);

@@ -32,6 +32,8 @@ typedef struct model_draft {
     bool minimize;      /* +Infinity marks an unavailable action, rather than -Infinity */
     bool holds_counts;  /* of observations, in place of probabilities; a pair with none is
                            unavailable */
+    bool holds_rates;   /* in continuous time, in place of probabilities */
+    bool holds_costs;   /* in place of rewards, which gives a `reward_rate` the other sign */
     bool keep_outcomes; /* for model_outcomes_of */
 } model_draft;
 

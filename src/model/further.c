@@ -11,11 +11,11 @@ const char *const further_names[FURTHER_MEASURE] = {"stage",     "duration", "ra
                                                     "cost_rate", "lower",    "upper"};
 
 const further_use further_uses[FURTHER_MEASURE] = {
-    [FURTHER_STAGE] = FURTHER_UNREAD,       //
-    [FURTHER_DURATION] = FURTHER_UNREAD,    //
-    [FURTHER_RATE] = FURTHER_UNREAD,        //
-    [FURTHER_REWARD_RATE] = FURTHER_UNREAD, //
-    [FURTHER_COST_RATE] = FURTHER_UNREAD,   //
+    [FURTHER_STAGE] = FURTHER_UNREAD,         //
+    [FURTHER_DURATION] = FURTHER_CONSUMED,    //
+    [FURTHER_RATE] = FURTHER_CONSUMED,        //
+    [FURTHER_REWARD_RATE] = FURTHER_CONSUMED, //
+    [FURTHER_COST_RATE] = FURTHER_CONSUMED,   //
 
     [FURTHER_LOWER] = FURTHER_CONSUMED, //
     [FURTHER_UPPER] = FURTHER_CONSUMED, //

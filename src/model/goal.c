@@ -2,6 +2,7 @@
  * terminal already, and no episode is `done` in a goal, that is every row. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "model/clock.h"
 #include "model/column.h"
 #include "model/row.h"
 #include "model/stages.h"
@@ -40,14 +41,19 @@ static uint32_t copy_outcomes(const mdpd_model *model, model_outcomes from, uint
         to.probability[at] = from.probability[i];
         if (to.reward)
             to.reward[at] = from.reward[i];
+        if (to.duration)
+            to.duration[at] = from.duration[i];
     }
     return at;
 }
 
-static bool allocate_outcomes(model_outcomes *out, uint32_t n_pairs, size_t count, bool pays) {
+static bool allocate_outcomes(model_outcomes *out, uint32_t n_pairs, uint32_t n_lent,
+                              model_outcomes like) {
+    size_t count = like.first[n_lent];
     return (out->first = mem_new_zero(uint32_t, n_pairs + (size_t)1)) &&
            (out->next = mem_new(uint32_t, count)) && (out->probability = mem_new(double, count)) &&
-           (!pays || (out->reward = mem_new(double, count)));
+           (!like.reward || (out->reward = mem_new(double, count))) &&
+           (!like.duration || (out->duration = mem_new(double, count)));
 }
 
 static bool list_outcomes(const outcome_source *self, const mdpd_model *model, const bool *wanted,
@@ -61,8 +67,7 @@ static bool list_outcomes(const outcome_source *self, const mdpd_model *model, c
     model_outcomes listed = {0}, all;
     bool ok = (of_base || fail_memory(error)) &&
               find_outcomes(base, of_base, &listed, &all, error) &&
-              (allocate_outcomes(out, model->n_pairs, all.first[base->n_pairs], all.reward) ||
-               fail_memory(error));
+              (allocate_outcomes(out, model->n_pairs, base->n_pairs, all) || fail_memory(error));
     for (uint32_t state = 0, pair = 0, at = 0; ok && state < model->n_states; state++)
         for (uint32_t from = base->first_pair[state]; pair < model->first_pair[state + 1]; from++) {
             at = wanted[pair] ? copy_outcomes(model, all, from, *out, at) : at;
@@ -195,7 +200,7 @@ static bool copy_rows(const ending *job) {
     model->outcomes = (model_outcomes){0};
     model->outcome_source = &from_lender;
     model->goal.may_be_done = model->goal.may_be_done && any_may_be_done(model);
-    return true;
+    return clock_keep_pairs(model, base);
 }
 
 static bool end_at_goal(ending *job) {
@@ -209,7 +214,7 @@ static bool end_at_goal(ending *job) {
         loses_pairs |= stops_at(job, state) & (pair_count(model, state) > 0);
     if ((loses_pairs || job->arrives) && !copy_rows(job))
         return fail_memory(job->error);
-    model->goal.has_losses = model->reward_min < 0;
+    model->goal.has_losses = model_has_losses(model);
     return true;
 }
 

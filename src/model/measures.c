@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "model/clock.h"
 #include "model/column.h"
 #include "model/row.h"
 
@@ -95,13 +96,19 @@ static pair_amounts reward_of(const mdpd_model *model) {
                           model->outcomes.reward};
 }
 
-static void list_terms(weighing *job, double own, const double *weights) {
+/* Those that a step pays once or, with `by_time`, those that it pays by unit of time. */
+static void list_terms(weighing *job, double own, const double *weights, bool by_time) {
     const mdpd_model *base = job->base, *plain = base->unweighted ? base->unweighted : base;
-    if (own != 0)
-        job->terms[job->n_terms++] = (term){"reward", own, base, reward_of(base), 0};
+    pair_amounts paid =
+        by_time ? (pair_amounts){.amount = base->clock.reward_rate, .slack = base->clock.rate_slack}
+                : reward_of(base);
+    job->n_terms = 0;
+    if (own != 0 && paid.amount)
+        job->terms[job->n_terms++] = (term){"reward", own, base, paid, 0};
     for (uint32_t i = 0; i < model_count_measures(base); i++) {
         const model_measure *each = &base->measures->list[i];
-        if (weights[i] != 0)
+        bool is_rate = has_clock(base) && !each->is_reward && names_a_rate(each->name);
+        if (weights[i] != 0 && is_rate == by_time)
             job->terms[job->n_terms++] =
                 each->is_reward
                     ? (term){each->name, weights[i], plain, reward_of(plain), 0}
@@ -179,7 +186,7 @@ static bool weigh_pairs(const weighing *job) {
     model->reward_slack = slack;
     model->reward_min = model->n_pairs ? least : 0;
     model->reward_max = model->n_pairs ? most : 0;
-    model->goal.has_losses = model->goal.states && model->reward_min < 0;
+    model->goal.has_losses = model->goal.states && model_has_losses(model);
     return true;
 }
 
@@ -234,6 +241,18 @@ static bool weigh_outcomes(const weighing *job) {
     return paid || fail_memory(job->error);
 }
 
+static bool weigh_rates(weighing job, double own, const double *weights) {
+    model_clock *clock = &job.model->clock;
+    mdpd_model by_time = *job.model;
+    job.model = &by_time;
+    list_terms(&job, own, weights, true);
+    bool ok = !job.n_terms || weigh_pairs(&job);
+    clock->reward_rate = by_time.reward;
+    clock->rate_slack = job.n_terms ? by_time.reward_slack : 0;
+    mem_free(by_time.reward_is_noise);
+    return ok;
+}
+
 static bool reward_is_a_measure(const mdpd_model *model) {
     bool found = false;
     for (uint32_t i = 0; i < model_count_measures(model); i++)
@@ -255,9 +274,9 @@ static mdpd_model *weigh(const mdpd_model *base, double own, const double *weigh
         model->reward = model->worth = model->outcomes.reward = NULL;
         model->reward_is_noise = NULL;
     }
-    bool ok = (model && job.terms) || fail_memory(error);
+    bool ok = ((model && job.terms) || fail_memory(error)) && weigh_rates(job, own, weights);
     if (ok)
-        list_terms(&job, own, weights);
+        list_terms(&job, own, weights, false);
     ok = ok && weigh_pairs(&job) &&
          weigh_worths(&job, is_objective && !reward_is_a_measure(base) ? base->worth : NULL) &&
          (!is_objective || weigh_outcomes(&job));

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/sort.h"
+#include "model/clock.h"
 #include "model/measures.h"
 #include "model/stages.h"
 #include "model/state_sets.h"
@@ -20,6 +21,7 @@ static void free_rows(mdpd_model *model, const mdpd_model *lender) {
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         if (arrays[i][0] != arrays[i][1])
             mem_free(arrays[i][0]);
+    clock_free(&model->clock, &lender->clock);
     for (further_role role = 0; role < FURTHER_MEASURE; role++)
         if (model->further[role] != lender->further[role])
             mem_free(model->further[role]);
@@ -91,7 +93,7 @@ size_t model_bytes(const mdpd_model *model) {
         if (model->further[role])
             bytes +=
                 real * (further_uses[role] == FURTHER_BY_PAIR ? model->n_pairs : model->n_entries);
-    bytes += uncertainty_bytes(model->uncertainty);
+    bytes += uncertainty_bytes(model->uncertainty) + clock_bytes(model);
     return bytes + measure_set_bytes(model->measures) + labels_bytes(model->state_labels) +
            labels_bytes(model->action_labels);
 }

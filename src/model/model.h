@@ -58,6 +58,7 @@ typedef struct model_clock {
     double *rate;        /* positive: a step takes an exponential time, and pays at its end */
     double *duration;    /* in place of that: the mean of a time that is paid for at its start */
     double *reward_rate; /* also paid, by unit of time, with the sign of `reward`; may be NULL */
+    double rate_slack;   /* its absolute error, beyond MODEL_RELATIVE_ERROR */
 } model_clock;
 
 struct mdpd_model {

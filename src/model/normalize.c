@@ -59,6 +59,8 @@ static bool sums_to_one(double sum) {
 
 /* Shares that were rounded may pass for counts, but much less than 1 cannot be one. */
 static bool has_usable_sum(const model_draft *draft, row_view row, double sum) {
+    if (draft->holds_rates) /* build_keep_clock has seen to it */
+        return true;
     return draft->holds_counts ? sum >= 1 - LIMIT_ROUNDED_SUM_ERROR && sum <= LIMIT_COUNT_SUM
                                : sums_to_one(sum) || row_was_rounded(row, sum);
 }

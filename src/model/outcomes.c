@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "model/build.h"
+#include "model/row.h"
 #include "model/uncertainty.h"
 
 bool draft_varies_in_a_row(const model_draft *draft, const double *values) {
@@ -36,9 +37,10 @@ double *draft_copy_possible(const model_draft *draft, const double *values) {
 /* Returns the count of outcomes kept so far. */
 static uint32_t copy_row(const model_draft *draft, uint32_t row, model_outcomes *kept,
                          uint32_t count) {
-    double sum = 0;
+    exact_sum total = {0};
     for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++)
-        sum += draft->probability[i];
+        exact_add(&total, draft->probability[i]);
+    double sum = exact_value(total);
     for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++) {
         if (draft->probability[i] == 0)
             continue;
@@ -50,13 +52,16 @@ static uint32_t copy_row(const model_draft *draft, uint32_t row, model_outcomes 
 
 bool build_keep_outcomes(build *work) {
     const model_draft *draft = work->draft;
-    if (!has_intervals(work->model) && (!draft->keep_outcomes || !merging_loses_something(draft)))
+    if (!has_intervals(work->model) && !work->varied_durations &&
+        (!draft->keep_outcomes || !merging_loses_something(draft)))
         return true;
     model_outcomes *kept = &work->model->outcomes;
     if (!(kept->first = mem_new(uint32_t, draft->n_rows + 1)) ||
         !(kept->next = mem_new(uint32_t, draft->n_outcomes)) ||
         !(kept->probability = mem_new(double, draft->n_outcomes)) ||
-        (draft->reward && !(kept->reward = draft_copy_possible(draft, draft->reward))))
+        (draft->reward && !(kept->reward = draft_copy_possible(draft, draft->reward))) ||
+        (work->varied_durations &&
+         !(kept->duration = draft_copy_possible(draft, work->varied_durations))))
         return fail_memory(work->error);
     uint32_t pair = 0;
     kept->first[0] = 0;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "model/clock.h"
 #include "model/column.h"
 #include "model/row.h"
 
@@ -93,10 +94,10 @@ static bool survey(mdpd_model *model, double penalty, uint32_t *available, mdpd_
 /* A copy of the rows that stay. Its `reward` is that of `all`, closed up in place. */
 static bool keep_rows(const mdpd_model *model, model_outcomes all, model_outcomes *kept) {
     size_t room = (size_t)all.first[model->n_pairs] + MODEL_ENTRY_PADDING;
-    *kept =
-        (model_outcomes){mem_new_zero(uint32_t, model->n_pairs + 1), mem_new_zero(uint32_t, room),
-                         mem_new_zero(double, room), all.reward, NULL};
-    if (!kept->first || !kept->next || !kept->probability)
+    *kept = (model_outcomes){mem_new_zero(uint32_t, model->n_pairs + 1),
+                             mem_new_zero(uint32_t, room), mem_new_zero(double, room), all.reward,
+                             all.duration ? mem_new(double, room) : NULL};
+    if (!kept->first || !kept->next || !kept->probability || (all.duration && !kept->duration))
         return false;
     for (uint32_t pair = 0, row = 0; pair < model->n_pairs; pair++) {
         if (isinf(model->reward[pair]))
@@ -106,6 +107,8 @@ static bool keep_rows(const mdpd_model *model, model_outcomes all, model_outcome
         memcpy(kept->probability + to, all.probability + from, length * sizeof(double));
         if (all.reward)
             memmove(all.reward + to, all.reward + from, length * sizeof(double));
+        if (all.duration)
+            memcpy(kept->duration + to, all.duration + from, length * sizeof(double));
         kept->first[++row] = to + length;
     }
     return true;
@@ -163,7 +166,8 @@ static bool drop_unavailable(mdpd_model *model, const mdpd_model *base, mdpd_err
         !(model->action = mem_new(uint32_t, base->n_pairs)))
         return fail_memory(error);
     keep_pairs(model, base);
-    return check_dead_ends(model, base, error);
+    return (clock_keep_pairs(model, base) || fail_memory(error)) &&
+           check_dead_ends(model, base, error);
 }
 
 mdpd_model *model_with_rewards(const mdpd_model *base, new_rewards rewards, mdpd_error *error) {
@@ -205,7 +209,9 @@ void model_free_variant(mdpd_model *model, const mdpd_model *base) {
                          {model->probability, base->probability},
                          {own->first, lent.first},
                          {own->next, lent.next},
-                         {own->probability, lent.probability}};
+                         {own->probability, lent.probability},
+                         {own->duration, lent.duration}};
+    clock_free(&model->clock, &base->clock);
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         if (arrays[i][0] != arrays[i][1])
             mem_free(arrays[i][0]);

@@ -1,13 +1,10 @@
 /* What a temperature and uncertain probabilities go with. docs/questions.md has the table. */
 #include "base/error.h"
 #include "base/limits.h"
+#include "model/clock.h"
 #include "solve/options.h"
 
 #include <math.h>
-
-static bool has_clock(const mdpd_model *model) {
-    return model->clock.rate || model->clock.duration;
-}
 
 static bool check_temperature(const mdpd_model *model, const mdpd_options *options,
                               mdpd_error *error) {

@@ -10,6 +10,7 @@
 #include "solve/history.h"
 #include "solve/options.h"
 #include "solve/rows.h"
+#include "solve/uniformize.h"
 #include "solver/kernel.h"
 
 /* ---- To the solver */
@@ -242,6 +243,8 @@ static bool make_call(call *job) {
 static mdpd_solution *solve_model(const mdpd_model *model, const mdpd_options *given,
                                   bool keeps_each_policy, const given_policy *policy,
                                   mdpd_error *error) {
+    if (has_clock(model))
+        return solve_in_time(model, given, error);
     const mdpd_options options = with_implied_options(*given);
     if (!check_options(model, &options, error))
         return NULL;

@@ -211,7 +211,7 @@ bool document_build_model(document *request, const model_need *need, loaded_mode
     loaded->form = form->name;
     if (form->expand)
         return check_parts(request, form) && form->expand(request, need, loaded);
-    loaded->has_costs = document_has_costs(request);
+    draft->holds_costs = loaded->has_costs = document_has_costs(request);
     draft->keep_outcomes = need->keep_outcomes || member(request->members, "goal");
     work.awaits_weights = need->awaits_weights || need->is_about_measures;
     bool ok = check_parts(request, form) &&

@@ -154,10 +154,8 @@ static bool check_has_reward(assembly *work, loaded_model *loaded) {
     const listing *rows = &work->request->rows;
     if ((rows->filled & COLUMN_BIT(COLUMN_REWARD)) || has_rewards_apart(work))
         return true;
-    work->has_no_reward = has_measures(work->draft);
-    if (model->worth || member(work->request->members, "weights") ||
-        draft_further(work->draft, FURTHER_REWARD_RATE) ||
-        draft_further(work->draft, FURTHER_COST_RATE) ||
+    work->has_no_reward = has_measures(work->draft) || model->clock.reward_rate;
+    if (model->worth || member(work->request->members, "weights") || model->clock.reward_rate ||
         member(work->request->members, "final_values") || work->request->job.edition < EDITION_2 ||
         column_is_declined(&rows->columns.naming, "reward"))
         return true;

@@ -227,6 +227,12 @@ static bool pay_as_rows(repaying *work) {
 
 static bool pay(repaying *work) {
     int rank = work->numbers->rank;
+    if (work->model->clock.reward_rate &&
+        document_has_costs(work->request) != work->base->has_costs)
+        return fail(work->error, MDPD_INVALID,
+                    "what the model pays by unit of time stays, and counts as a %s; give %ss too",
+                    work->base->has_costs ? "cost" : "reward",
+                    work->base->has_costs ? "cost" : "reward");
     if (rank == 1 && is_of(work, &pairs_form))
         return pay_given_pairs(work);
     if (rank <= 1)
