@@ -1,3 +1,4 @@
+#include "api/outlook.h"
 #include "api/policy_input.h"
 #include "base/clock.h"
 #include "formats/values.h"
@@ -15,7 +16,8 @@ static bool read_regret(const json_t *value, bool *wanted, mdpd_error *error) {
 static double answer_bytes(const api_call *call, bool with_regret) {
     mdpd_options options = call->options;
     options.horizon = options.values_by_stage ? options.horizon : 0; /* no policy_by_stage */
-    return answer_solution_bytes(&call->answer, call->model, &options, with_regret ? 2 : 0);
+    return answer_solution_bytes(&call->answer, call->model, &options, with_regret ? 2 : 0) +
+           outlook_bytes(call);
 }
 
 static void add_evaluation(api_call *call, const mdpd_evaluation *evaluation) {
@@ -50,8 +52,14 @@ static bool evaluate_policy(api_call *call, const mdpd_policy *policy, mdpd_erro
     if (!evaluation)
         return false;
     call->solve_seconds = clock_seconds() - start;
-    add_evaluation(call, evaluation);
-    bool ok = call_finish(call, evaluation->earned->status, error);
+    outlook ahead;
+    bool ok = outlook_find(call, policy, &evaluation->earned->status, &ahead, error);
+    if (ok) {
+        add_evaluation(call, evaluation);
+        outlook_add(call, &ahead);
+        ok = call_finish(call, evaluation->earned->status, error);
+    }
+    outlook_free(&ahead);
     mdpd_evaluation_free(evaluation);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "formats/body.h"
 #include "formats/goal.h"
 #include "formats/measures.h"
+#include "formats/pairings.h"
 #include "formats/values.h"
 
 #include <math.h>
@@ -190,7 +191,10 @@ bool input_read_options(api_input *input, const api_operation *operation) {
     if (!input->options.solver.final_values)
         input->options.solver.final_values = loaded->extras.final_values;
     bool has_work = !operation->most_built && loaded->model->first_pair;
-    return apply_weights(input, operation) &&
+    pairing_facts facts = {body->members, loaded->model, &input->options.solver, operation->name};
+    return (input->is_only_kept || check_pairings(&facts, body->job.error)) &&
+           check_measures_to_report(body->members, loaded->model, body->job.error) &&
+           apply_weights(input, operation) &&
            read_goal(body->members, input_posed_model(input), has_work ? &input->with_goal : NULL,
                      body->job.error);
 }

@@ -1,9 +1,10 @@
 #include "solve/solve.h"
-#include "api/operation.h"
+#include "api/outlook.h"
 #include "base/clock.h"
 #include "model/column.h"
 
-static bool describe(api_call *call, const mdpd_solution *solution, mdpd_error *error) {
+static bool describe(api_call *call, const mdpd_solution *solution, const outlook *ahead,
+                     mdpd_error *error) {
     const verdict *asked = &call->loaded->extras.asked;
     start_states filtered = {0};
     if (!call->start->is_given && !start_of_filter(asked, solution, &filtered))
@@ -11,26 +12,35 @@ static bool describe(api_call *call, const mdpd_solution *solution, mdpd_error *
     answer_add_solution(&call->answer, call->model, &call->options,
                         filtered.is_given ? &filtered : call->start, solution);
     mem_free(filtered.weights);
-    if (call->options.horizon && !answer_state_count(&call->answer)) /* its lists are empty */
+    if (call->options.horizon && !solution->policy_by_stage &&
+        !answer_state_count(&call->answer)) /* its lists are empty */
         answer_add(&call->answer, (member_data){MEMBER_POLICY_BY_STAGE, .array = solution->policy,
                                                 .stages = solution->stages});
+    outlook_add(call, ahead);
     answer_add_verdict(&call->answer, asked, call->start, solution);
     return true;
 }
 
 static bool solve(api_call *call, mdpd_error *error) {
-    if (!call_expect(call, answer_solution_bytes(&call->answer, call->model, &call->options, 0),
+    if (!call_expect(call,
+                     answer_solution_bytes(&call->answer, call->model, &call->options, 0) +
+                         outlook_bytes(call),
                      error))
         return false;
     double start = clock_seconds();
     /* Each stage's policy can be many times the model's size, and `at: []` shows none of it. */
-    bool shows_states = answer_state_count(&call->answer) > 0;
+    bool needs_each_stage = answer_state_count(&call->answer) > 0 || outlook_is_wanted(call);
     mdpd_solution *solution =
-        (shows_states ? mdpd_solve : solve_for_first_stage)(call->model, &call->options, error);
+        (needs_each_stage ? mdpd_solve : solve_for_first_stage)(call->model, &call->options, error);
     if (!solution)
         return false;
     call->solve_seconds = clock_seconds() - start;
-    bool ok = describe(call, solution, error) && call_finish(call, solution->status, error);
+    mdpd_policy policy = policy_of_solution(solution);
+    outlook ahead = {0};
+    bool is_whole = solution->stages == call->options.horizon;
+    bool ok = (!is_whole || outlook_find(call, &policy, &solution->status, &ahead, error)) &&
+              describe(call, solution, &ahead, error) && call_finish(call, solution->status, error);
+    outlook_free(&ahead);
     if (call->found_values)
         *call->found_values = take(solution->values);
     mdpd_solution_free(solution);

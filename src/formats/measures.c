@@ -92,6 +92,17 @@ bool read_measure(const mdpd_model *model, const json_t *name, const path *place
                                 : refuse_value(name, place, "the name of a measure", error);
 }
 
+bool check_measures_to_report(const json_t *members, const mdpd_model *model, mdpd_error *error) {
+    const json_t *list = member(members, "measures");
+    const path *place = PATH("measures");
+    for (size_t i = 0; i < list_size(list); i++)
+        if (!read_measure(model, list_at(list, i),
+                          json_is_array(list) ? PATH_INDEX(place, i) : place, &(uint32_t){0},
+                          error))
+            return false;
+    return true;
+}
+
 bool read_weights(const json_t *members, const mdpd_model *model, double *weights,
                   mdpd_error *error) {
     const json_t *given = member(members, "weights");

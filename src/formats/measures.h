@@ -21,6 +21,9 @@ bool find_measure(const mdpd_model *model, span name, const path *place, uint32_
 bool read_measure(const mdpd_model *model, const json_t *name, const path *place, uint32_t *measure,
                   mdpd_error *error);
 
+/* Those that the key `measures` lists. */
+bool check_measures_to_report(const json_t *members, const mdpd_model *model, mdpd_error *error);
+
 /* Fills `weights`, one a measure, from the request's. */
 bool read_weights(const json_t *members, const mdpd_model *model, double *weights,
                   mdpd_error *error);

@@ -205,4 +205,20 @@
 #define CLASS_WIDTHS 1e-13, 1e-15, 1e-11, 1e-9, 1e-7
 #define BONUS_A_WIDTH 0.125
 
+/* ---- Visits and long-run shares (flow/) */
+
+/* An iteration's multiplications wait for each other, so each costs this many of a factorisation.
+ */
+#define FLOW_ITERATION_COST 2.0
+/* Once the order is paid for, factors may cost this many times what has been spent. */
+#define FLOW_FACTORING_LEAD 2.0
+#define FLOW_FIRST_ACCURACY 1e-11
+/* A step's cost is 1, and the true residual is at most twice the preconditioned one. */
+#define FLOW_STEPS_RESIDUAL 0.3
+#define FLOW_ROUNDS 8
+#define BICGSTAB_WORK_A_STATE 4.0
+/* Its residual falls unevenly: steps that it may go on without halving, and then as many again. */
+#define BICGSTAB_PATIENCE 200
+#define MOST_SMOOTHING_SWEEPS 512
+
 #endif

@@ -11,6 +11,14 @@ const member_kind member_kinds[MEMBER_COUNT] = {
     [MEMBER_REGRET] = {"regret", SHAPE_NUMBER, .heading = "regret"},
     [MEMBER_Q_VALUES] = {"q_values", SHAPE_BY_ACTION, .heading = "q_"},
     [MEMBER_OPTIMAL_ACTIONS] = {"optimal_actions", SHAPE_ACTION_SET, .heading = "optimal_actions"},
+    [MEMBER_MEASURES] = {"measures", SHAPE_NUMBER, .heading = "measures.", .is_named = true},
+    [MEMBER_OCCUPANCY] = {"occupancy", SHAPE_NUMBER, .heading = "occupancy"},
+    [MEMBER_STATIONARY] = {"stationary", SHAPE_NUMBER, .heading = "stationary"},
+    [MEMBER_DISTRIBUTION_BY_STAGE] = {"distribution_by_stage", SHAPE_NUMBER,
+                                      .heading = "distribution", .by_stage = true,
+                                      MEMBER_DISTRIBUTION_BY_STAGE},
+    [MEMBER_START_MEASURES] = {"start_measures", SHAPE_SCALAR, .heading = "start_measures.",
+                               .is_named = true},
     [MEMBER_START_VALUE] = {"start_value", SHAPE_SCALAR, .heading = "start_value"},
     [MEMBER_ERROR_BOUND] = {"error_bound", SHAPE_SCALAR, .heading = "error_bound"},
     [MEMBER_HORIZON] = {"horizon", .shape = SHAPE_SCALAR},
@@ -28,7 +36,8 @@ const member_kind member_kinds[MEMBER_COUNT] = {
 };
 
 void answer_add(answer_parts *whole, member_data data) {
-    writer *outline = write_key(&whole->outline, member_kinds[data.id].key);
+    writer *outline = data.name ? write_any_key(&whole->outline, span_of(data.name))
+                                : write_key(&whole->outline, member_kinds[data.id].key);
     data.offset = outline->bytes.length;
     data.result = whole->open_result;
     write_null(outline);

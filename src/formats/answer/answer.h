@@ -21,7 +21,12 @@ typedef enum member_id {
     MEMBER_REGRET,
     MEMBER_Q_VALUES,
     MEMBER_OPTIMAL_ACTIONS,
+    MEMBER_MEASURES,
+    MEMBER_OCCUPANCY,
+    MEMBER_STATIONARY,
+    MEMBER_DISTRIBUTION_BY_STAGE,
     MEMBER_START_VALUE,
+    MEMBER_START_MEASURES,
     MEMBER_ERROR_BOUND,
     MEMBER_HORIZON,
     MEMBER_VALUES_BY_STAGE,
@@ -54,6 +59,7 @@ typedef struct member_kind {
     const char *heading; /* of its column; NULL where a table leaves it out */
     bool by_stage;       /* it repeats the member `stages_of` for each stage */
     member_id stages_of;
+    bool is_named;       /* it is an object, and each of its entries is a member with a `name` */
     bool is_probability; /* so an action that is not available has 0 */
 } member_kind;
 
@@ -63,6 +69,7 @@ extern const member_kind member_kinds[MEMBER_COUNT];
 typedef struct member_data {
     member_id id;
     uint32_t stages;
+    const char *name;
     double scalar;
     const void *array;
     /* The pairs of each state and their actions. Without them, each state has every action. */

@@ -13,6 +13,9 @@ typedef struct sheet {
     member_id columns[MEMBER_COUNT]; /* those that it has, in order */
     int n_columns;
     const member_data *members[MEMBER_COUNT]; /* by stage, where there is such a one */
+    /* Of a kind that is named: those of the first result that has any, which stand in a run. */
+    const member_data *named[MEMBER_COUNT];
+    uint32_t n_named[MEMBER_COUNT];
     uint32_t first_stage, stages;
 } sheet;
 
@@ -129,6 +132,13 @@ static void write_action_heading(writer *out, const labels *actions, const char 
     csv_write_composed(out, &heading);
 }
 
+static void write_named_heading(writer *out, const member_data *data) {
+    writer heading = {.limit = out->limit};
+    write_raw(&heading, span_of(member_kinds[data->id].heading));
+    write_raw(&heading, span_of(data->name));
+    csv_write_composed(out, &heading);
+}
+
 static void write_header(writer *out, const sheet *table) {
     const answer_parts *whole = table->whole;
     for (int column = 0; column < table->n_columns; column++) {
@@ -140,6 +150,9 @@ static void write_header(writer *out, const sheet *table) {
             write_word_field(out, "status");
         if (kind->shape == SHAPE_STATE || kind->shape == SHAPE_ACTION)
             write_label_headings(out, whole, kind);
+        else if (kind->is_named)
+            for (uint32_t i = 0; i < table->n_named[id]; i++)
+                write_named_heading(out, table->named[id] + i);
         else if (kind->shape == SHAPE_BY_ACTION)
             for (uint32_t action = 0; action < whole->actions.count; action++)
                 write_action_heading(out, whole->actions.set, kind->heading, action);
@@ -179,6 +192,22 @@ static bool has_stage(const member_data *data, uint32_t stage) {
     return data && stage < (member_kinds[data->id].by_stage ? data->stages : 1);
 }
 
+static void write_named_fields(writer *out, const sheet *table, member_id id, uint32_t stage,
+                               uint32_t state) {
+    const answer_parts *whole = table->whole;
+    const member_data *data = table->members[id],
+                      *end = answer_member(whole, answer_member_count(whole));
+    for (uint32_t i = 0; i < table->n_named[id]; i++) {
+        double number = NAN;
+        if (data && data + i < end && data[i].id == id)
+            number = member_kinds[id].shape == SHAPE_SCALAR ? data[i].scalar
+                     : stage == 0 && state != LABEL_MISSING
+                         ? member_number(whole, data + i, 0, state)
+                         : NAN;
+        csv_write_field(out, datum_of_number(number));
+    }
+}
+
 /* With no state, the row holds only what is true of the whole answer. */
 static void write_fields(writer *out, const sheet *table, uint32_t stage, uint32_t state) {
     const answer_parts *whole = table->whole;
@@ -192,7 +221,9 @@ static void write_fields(writer *out, const sheet *table, uint32_t stage, uint32
                                          .integer = table->first_stage + stage});
         if (id == MEMBER_ERROR_BOUND)
             write_word_field(out, mdpd_status_names[whole->status]);
-        if (shape == SHAPE_SCALAR)
+        if (member_kinds[id].is_named)
+            write_named_fields(out, table, id, stage, state);
+        else if (shape == SHAPE_SCALAR)
             csv_write_field(out, datum_of_number(data ? data->scalar : NAN));
         else if (shape == SHAPE_STATE)
             write_label_fields(out, whole->states.set, state);
@@ -215,6 +246,10 @@ static void choose_columns(sheet *table) {
     for (size_t i = 0; i < answer_member_count(whole); i++) {
         member_id id = answer_member(whole, i)->id;
         table->has_column[id] = member_kinds[id].heading;
+        if (member_kinds[id].is_named && !table->named[id])
+            table->named[id] = answer_member(whole, i);
+        if (table->named[id] && table->named[id]->result == answer_member(whole, i)->result)
+            table->n_named[id]++;
         table->has_stages |= member_kinds[id].by_stage;
     }
     table->has_column[MEMBER_STATES] = table->has_column[MEMBER_VALUES] = true;
@@ -226,7 +261,7 @@ static void choose_columns(sheet *table) {
 }
 
 /* Gathers the members of `result`, which start at or after `*next`. A stopped run has only the
- * last stages of its horizon, and the values have one stage more than the policy. */
+ * last stages of its horizon, and lists of numbers have one stage more than the policy. */
 static void gather(sheet *table, uint32_t result, size_t *next) {
     const answer_parts *whole = table->whole;
     uint32_t solved = 0;
@@ -239,7 +274,7 @@ static void gather(sheet *table, uint32_t result, size_t *next) {
         if (kind->by_stage && data->stages) {
             table->members[kind->stages_of] = data;
             table->stages = MAX(table->stages, data->stages);
-            solved = data->stages - (data->id == MEMBER_VALUES_BY_STAGE);
+            solved = data->stages - (kind->shape == SHAPE_NUMBER);
         } else if (!table->members[data->id]) {
             table->members[data->id] = data;
         }

@@ -189,10 +189,10 @@ static bool has_every_entry(const reader *work, member_shape shape, size_t stage
            (shape == SHAPE_ACTION_SET || cells == stages * rows * whole->actions.count);
 }
 
-static bool read_array(reader *work, member_id id) {
+static bool read_array(reader *work, member_id id, const char *name) {
     answer_parts *whole = &work->stored->whole;
     const member_kind *kind = &member_kinds[id];
-    member_data data = {id, .stages = !kind->by_stage};
+    member_data data = {id, .stages = !kind->by_stage, .name = name};
     bool ok = kind->by_stage || read_entries(work, kind->shape);
     for (token stage; ok && kind->by_stage && json_next(&work->json, &stage); data.stages++)
         ok = read_entries(work, kind->shape);
@@ -209,6 +209,32 @@ static bool read_array(reader *work, member_id id) {
     buffer_free(&work->first_pair);
     answer_add(whole, data);
     return ok;
+}
+
+static void read_scalar(reader *work, const token *item, member_id id, const char *name) {
+    double number;
+    answer_add(&work->stored->whole,
+               (member_data){id, .name = name,
+                             .scalar = json_item_to_number(item, &number) ? number : NAN});
+}
+
+static bool read_named(reader *work, member_id id) {
+    writer *outline = &work->stored->whole.outline;
+    bool ok = true;
+    write_open(write_key(outline, member_kinds[id].key), '{');
+    for (token item; ok && json_next(&work->json, &item);) {
+        buffer text = {0};
+        const void *name = NULL;
+        ok = append(work, &text, item.key.data, item.key.length) && append(work, &text, "", 1) &&
+             keep(work, &text, &name);
+        buffer_free(&text);
+        if (ok && member_kinds[id].shape == SHAPE_SCALAR)
+            read_scalar(work, &item, id, name);
+        else
+            ok = ok && read_array(work, id, name);
+    }
+    write_close(outline, '}');
+    return ok && !work->json.failed;
 }
 
 static bool read_object(reader *work);
@@ -239,19 +265,20 @@ static void note_status(stored_answer *stored, const token *item) {
 static bool read_member(reader *work, const token *item) {
     answer_parts *whole = &work->stored->whole;
     member_id id = member_named(item->key);
-    double number;
     if (span_is(item->key, "results"))
         return read_results(work);
     if (!whole->open_result)
         note_status(work->stored, item);
-    if (id == MEMBER_COUNT)
+    if (id == MEMBER_COUNT || (member_kinds[id].is_named && item->kind != TOKEN_OBJECT))
         return copy_item(&work->json, item, &whole->outline);
+    if (member_kinds[id].is_named)
+        return read_named(work, id);
     if (member_kinds[id].shape == SHAPE_SCALAR) {
-        answer_add_scalar(whole, id, json_item_to_number(item, &number) ? number : NAN);
+        read_scalar(work, item, id, NULL);
         return true;
     }
     if (member_kinds[id].shape > SHAPE_STATE)
-        return read_array(work, id);
+        return read_array(work, id, NULL);
     json_leave(&work->json);
     answer_add(whole, (member_data){.id = id});
     return true;

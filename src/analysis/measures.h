@@ -1,0 +1,16 @@
+/* What a policy earns under a measure. */
+#ifndef ANALYSIS_MEASURES_H
+#define ANALYSIS_MEASURES_H
+
+#include "analysis/shared.h"
+
+/* By the criterion and to the tolerance of `options`. Under MDPD_REACH that is the total until the
+ * run ends. Final values count only where the measure is itself the objective. */
+mdpd_solution *policy_measure(const allowance *left, const mdpd_model *model,
+                              const mdpd_options *options, const mdpd_policy *policy,
+                              uint32_t measure, mdpd_error *error);
+
+/* The policy that a solution found, which borrows its arrays. */
+mdpd_policy policy_of_solution(const mdpd_solution *solution);
+
+#endif

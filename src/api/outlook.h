@@ -1,0 +1,31 @@
+/* What a request asks about a policy beside its value: its measures, and where it leads. */
+#ifndef API_OUTLOOK_H
+#define API_OUTLOOK_H
+
+#include "analysis/flow.h"
+#include "analysis/measures.h"
+#include "api/operation.h"
+
+typedef struct outlook {
+    struct reported_measure {
+        const char *name;
+        mdpd_solution *earned; /* NULL where it has no value, and nobody asked for it by name */
+    } * measures;
+    uint32_t n_measures;
+    flow flows[FLOW_KINDS];
+} outlook;
+
+/* Whether the request asks for any of it, and so needs the policy of every stage. */
+bool outlook_is_wanted(const api_call *call);
+/* About what it adds to the answer. */
+double outlook_bytes(const api_call *call);
+
+/* `status` is that of the work so far, and gains the outlook's; after an interruption nothing is
+ * found. The time counts as the call's. Free it even on failure. */
+bool outlook_find(api_call *call, const mdpd_policy *policy, mdpd_status *status, outlook *found,
+                  mdpd_error *error);
+/* The answer borrows its arrays. */
+void outlook_add(api_call *call, const outlook *found);
+void outlook_free(outlook *found);
+
+#endif

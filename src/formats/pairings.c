@@ -1,0 +1,137 @@
+#include "formats/pairings.h"
+
+#include "formats/measures.h"
+
+#include <math.h>
+
+#define WITH(name) (1u << FEATURE_##name)
+
+static const struct refusal {
+    feature asked;
+    unsigned others; /* any of these; or all, with `needs_all` */
+    const char *advice;
+    bool needs_all;
+} refusals[] = {
+    {FEATURE_MEASURES, WITH(UNCERTAINTY),
+     "solve with \"weights\" for each measure, or evaluate the policy on \"nature_rows\"", false},
+    {FEATURE_MEASURES, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out", true},
+    {FEATURE_OCCUPANCY, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", false},
+    {FEATURE_OCCUPANCY, WITH(NO_START), "give a state or their probabilities as \"start\"", false},
+    {FEATURE_STATIONARY, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", false},
+    {FEATURE_STATIONARY, WITH(HORIZON), "include distribution_by_stage or occupancy", false},
+    {FEATURE_DISTRIBUTION, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", false},
+    {FEATURE_DISTRIBUTION, WITH(NO_HORIZON),
+     "give a \"horizon\", or include stationary or occupancy", false},
+    {FEATURE_DISTRIBUTION, WITH(NO_START), "give a state or their probabilities as \"start\"",
+     false},
+};
+
+/* As a message calls each, and the key to point to where it is the one that is refused. */
+static const struct {
+    const char *name, *pointer;
+} features[FEATURE_COUNT] = {
+    [FEATURE_MEASURES] = {"the values of measures", "/include"},
+    [FEATURE_OCCUPANCY] = {"occupancy", "/include"},
+    [FEATURE_STATIONARY] = {"stationary", "/include"},
+    [FEATURE_DISTRIBUTION] = {"distribution_by_stage", "/include"},
+    [FEATURE_CONSTRAINTS] = {"constraints", "/constraints"},
+    [FEATURE_TEMPERATURE] = {"temperature", "/temperature"},
+    [FEATURE_UNCERTAINTY] = {"uncertain probabilities", "/nature"},
+    [FEATURE_CLOCK] = {"rates or durations", "/transitions"},
+    [FEATURE_STAGES] = {"data that varies by stage", "/transitions"},
+    [FEATURE_DISCOUNTED] = {"the criterion \"discounted\"", "/criterion"},
+    [FEATURE_TOTAL] = {"the criterion \"total\" (gamma 1)", "/criterion"},
+    [FEATURE_AVERAGE] = {"the criterion \"average\"", "/criterion"},
+    [FEATURE_REACH] = {"the criterion \"reach\"", "/criterion"},
+    [FEATURE_GOAL] = {"a goal", "/goal"},
+    [FEATURE_HORIZON] = {"a horizon", "/horizon"},
+    [FEATURE_NO_HORIZON] = {"an endless horizon", "/horizon"},
+    [FEATURE_NO_START] = {"no start", "/start"},
+    [FEATURE_EVALUATE] = {"/evaluate", "/operation"},
+    [FEATURE_SIMULATE] = {"/simulate", "/operation"},
+    [FEATURE_SWEEP] = {"/sweep", "/operation"},
+    [FEATURE_FRONTIER] = {"/frontier", "/operation"},
+};
+
+static bool is_operation(const pairing_facts *facts, const char *name) {
+    return facts->operation && strcmp(facts->operation, name) == 0;
+}
+
+static bool is_present(feature which, const pairing_facts *facts) {
+    const json_t *members = facts->members;
+    const mdpd_options *options = facts->options;
+    bool is_total = options->criterion == MDPD_TOTAL ||
+                    (options->criterion == MDPD_DISCOUNTED && options->gamma == 1);
+    double temperature = 0;
+    switch (which) {
+    case FEATURE_MEASURES:
+        return request_includes(members, "measures") || list_size(member(members, "measures"));
+    case FEATURE_OCCUPANCY:
+    case FEATURE_STATIONARY:
+    case FEATURE_DISTRIBUTION:
+        return request_includes(members, features[which].name);
+    case FEATURE_CONSTRAINTS:
+        return list_size(member(members, "constraints"));
+    case FEATURE_TEMPERATURE:
+        return read_number(member(members, "temperature"), PATH("temperature"), 0, INFINITY,
+                           &temperature, &(mdpd_error){0}) &&
+               temperature > 0;
+    case FEATURE_UNCERTAINTY:
+        return member(members, "l1_radius") || member(members, "confidence") ||
+               facts->model->further[FURTHER_UPPER];
+    case FEATURE_CLOCK:
+        return facts->model->clock;
+    case FEATURE_STAGES:
+        return facts->model->stages;
+    case FEATURE_DISCOUNTED:
+        return options->criterion == MDPD_DISCOUNTED && !is_total;
+    case FEATURE_TOTAL:
+        return is_total;
+    case FEATURE_AVERAGE:
+    case FEATURE_REACH:
+        return options->criterion == (which == FEATURE_REACH ? MDPD_REACH : MDPD_AVERAGE);
+    case FEATURE_GOAL:
+        return member(members, "goal");
+    case FEATURE_HORIZON:
+    case FEATURE_NO_HORIZON:
+        return !options->horizon == (which == FEATURE_NO_HORIZON);
+    case FEATURE_NO_START:
+        return !member(members, "start");
+    default:
+        return is_operation(facts, features[which].name + 1);
+    }
+}
+
+/* The feature to name, or FEATURE_COUNT where the refusal does not apply. */
+static feature find_clash(const struct refusal *rule, const pairing_facts *facts) {
+    feature found = FEATURE_COUNT;
+    for (unsigned left = rule->others; left; left &= left - 1) {
+        if (is_present(__builtin_ctz(left), facts))
+            found = __builtin_ctz(left);
+        else if (rule->needs_all)
+            return FEATURE_COUNT;
+    }
+    return found;
+}
+
+static const struct refusal *const refusals_end = refusals + sizeof refusals / sizeof *refusals;
+
+bool check_pairings(const pairing_facts *facts, mdpd_error *error) {
+    for (const struct refusal *rule = refusals; rule < refusals_end; rule++) {
+        feature other = is_present(rule->asked, facts) ? find_clash(rule, facts) : FEATURE_COUNT;
+        if (other == FEATURE_COUNT)
+            continue;
+        const char *also = rule->needs_all ? features[__builtin_ctz(rule->others)].name : NULL;
+        return fail_at(error, features[other == FEATURE_NO_START ? other : rule->asked].pointer,
+                       "%s cannot go with %s%s%s; %s", features[rule->asked].name, also ? also : "",
+                       also ? " and " : "", features[other].name, rule->advice);
+    }
+    return true;
+}
+
+bool pairing_is_allowed(feature added, const pairing_facts *facts) {
+    for (const struct refusal *rule = refusals; rule < refusals_end; rule++)
+        if (rule->asked == added && find_clash(rule, facts) != FEATURE_COUNT)
+            return false;
+    return true;
+}

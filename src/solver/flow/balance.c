@@ -1,0 +1,271 @@
+/* The unknown is the flow out of each state: its visits times its chance of moving. Iteration goes
+ * first, and gives way to the sparse LU once that costs no more than has been spent.
+ *
+ * The proof weighs each state's residual by its expected steps to leave the set. A closed class is
+ * never left, so there they are the steps to its anchor, the state that is entered most often. */
+#include "solver/flow/balance.h"
+
+#include "solver/flow/jumps.h"
+#include "solver/kernel.h"
+#include "solver/linear/fill_order.h"
+
+typedef struct balancing {
+    balance *job;
+    control *c;
+    jump_chain jumps;
+    jump_factors factors;
+    double spent, price; /* of the iterations so far; of the factors, as far as that is known */
+    bool out_of_memory;
+
+    double *flow, *rhs, *ahead; /* by position */
+    uint32_t *anchor;           /* one a class: a position */
+    double *imbalance, *steps;  /* by state */
+    double steps_factor;        /* from bound_steps */
+    scratch owned;
+} balancing;
+
+static uint32_t class_begin(const balance *job, uint32_t which) {
+    return which ? job->class_end[which - 1] : 0;
+}
+
+/* Returns whether any was much worse than the new one. */
+static bool choose_anchors(balancing *work) {
+    bool were_poor = false;
+    for (uint32_t which = 0; which < work->job->n_classes; which++) {
+        uint32_t best = class_begin(work->job, which);
+        for (uint32_t at = best; at < work->job->class_end[which]; at++)
+            best = work->flow[at] > work->flow[best] ? at : best;
+        were_poor |= !(work->flow[work->anchor[which]] > work->flow[best] / 16);
+        work->anchor[which] = best;
+    }
+    return were_poor;
+}
+
+static bool is_factored(const balancing *work) {
+    return work->factors.lu.ready;
+}
+
+static void factor(balancing *work, double work_limit) {
+    update_outcome outcome = jump_factors_build(&work->factors, &work->jumps, work->anchor,
+                                                work->job->n_classes, work_limit, work->c);
+    work->price = outcome == UPDATE_ABANDONED ? work->factors.lu.solver.update_work : INFINITY;
+    work->steps_factor = INFINITY;
+    if (outcome != UPDATED)
+        jump_factors_free(&work->factors);
+}
+
+static bool should_stop(void *context, double step_work) {
+    balancing *work = context;
+    work->spent += step_work;
+    return control_interrupted(work->c) || work->spent * FLOW_ITERATION_COST >= work->price;
+}
+
+static void approach(balancing *work, direction way, const double *b, double *x, double enough) {
+    jump_equation e = {&work->jumps, way, b, x, enough, should_stop, work};
+    for (;;) {
+        work->out_of_memory |= !jumps_iterate(&e);
+        if (work->out_of_memory || work->c->interrupted ||
+            work->spent * FLOW_ITERATION_COST < work->price)
+            return;
+        if (way == WITH_THE_FLOW)
+            choose_anchors(work);
+        factor(work, FLOW_FACTORING_LEAD * FLOW_ITERATION_COST * work->spent + work->price);
+        if (is_factored(work) || work->c->interrupted)
+            return;
+    }
+}
+
+/* ---- The flow. */
+
+static void write_source(const balancing *work, double *b) {
+    const balance *job = work->job;
+    for (uint32_t at = 0; at < job->set.count; at++)
+        b[at] = job->source ? job->source[job->set.states[at]] : 0;
+}
+
+/* One unit leaves each anchor, and the cut chain follows it until it is back. */
+static void solve_flow_exactly(balancing *work) {
+    const jump_list lists[] = {work->jumps.back, work->jumps.on};
+    write_source(work, work->flow);
+    for (int i = 0; work->job->n_classes && i < 2; i++) {
+        uint32_t which = 0;
+        for (const jump *each = lists[i].jumps; each < lists[i].jumps + lists[i].count; each++) {
+            while (each->from >= work->job->class_end[which])
+                which++;
+            if (each->from == work->anchor[which])
+                work->flow[each->to] += each->chance;
+        }
+    }
+    work->out_of_memory |= !jump_factors_solve(&work->factors, WITH_THE_FLOW, work->flow);
+}
+
+static double sum_of(const double *numbers, uint32_t count) {
+    double sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        sum += numbers[i];
+    return sum;
+}
+
+/* The sums have a relative error of three roundings. */
+static void scale_class(balancing *work, uint32_t which) {
+    const balance *job = work->job;
+    uint32_t begin = class_begin(job, which), end = job->class_end[which];
+    long_sum sum = {0};
+    for (uint32_t at = begin; at < end; at++)
+        long_add(&sum, job->visits[job->set.states[at]]);
+    double share = larger(job->class_share[which], NEGLIGIBLE_SHARE * ROUNDOFF),
+           whole = long_value(sum);
+    for (uint32_t at = begin; at < end; at++) {
+        double *visits = &job->visits[job->set.states[at]];
+        *visits = (whole > 0 ? *visits / whole : 1.0 / (end - begin)) * share;
+        work->flow[at] = *visits * work->jumps.moving[at];
+    }
+}
+
+static void take_visits(balancing *work) {
+    const balance *job = work->job;
+    for (uint32_t at = 0; at < job->set.count; at++)
+        job->visits[job->set.states[at]] = clamped(work->flow[at] / work->jumps.moving[at],
+                                                   (interval){0, 0x1p-40 * LARGEST_VALUE});
+    for (uint32_t which = 0; which < job->n_classes; which++)
+        scale_class(work, which);
+}
+
+/* `accuracy` is the residual to reach, as a share of the source or of the whole flow. */
+static void find_flow(balancing *work, double accuracy) {
+    const balance *job = work->job;
+    if (!is_factored(work)) {
+        write_source(work, work->rhs);
+        double size = sum_of(job->source ? work->rhs : work->flow, job->set.count);
+        approach(work, WITH_THE_FLOW, job->source ? work->rhs : NULL, work->flow, accuracy * size);
+    }
+    if (is_factored(work))
+        solve_flow_exactly(work);
+    take_visits(work);
+}
+
+/* ---- The proof. */
+
+/* In a closed class, the anchor pays back what the others earn, so that the equation is solvable.
+ */
+static void write_step_costs(balancing *work, double *b, double unit, bool is_cut) {
+    const balance *job = work->job;
+    for (uint32_t at = 0; at < job->set.count; at++)
+        b[at] = unit / work->jumps.moving[at];
+    for (uint32_t which = 0; which < job->n_classes; which++) {
+        uint32_t anchor = work->anchor[which];
+        double others = 0;
+        for (uint32_t at = class_begin(job, which); at < job->class_end[which]; at++)
+            others += at == anchor ? 0 : work->flow[at] * b[at];
+        b[anchor] = is_cut ? 0 : -others / work->flow[anchor];
+    }
+}
+
+static void find_steps(balancing *work) {
+    const balance *job = work->job;
+    double unit = 0;
+    for (uint32_t at = 0; at < job->set.count; at++)
+        unit = larger(unit, work->jumps.moving[at]);
+    if (!is_factored(work)) {
+        choose_anchors(work);
+        write_step_costs(work, work->rhs, unit, false);
+        memset(work->ahead, 0, job->set.count * sizeof *work->ahead);
+        approach(work, AHEAD, work->rhs, work->ahead, FLOW_STEPS_RESIDUAL);
+    }
+    if (is_factored(work)) {
+        write_step_costs(work, work->ahead, unit, true);
+        work->out_of_memory |= !jump_factors_solve(&work->factors, AHEAD, work->ahead);
+    }
+    /* Only an anchor may have 0, since that is what marks it. */
+    for (uint32_t at = 0, which = 0; at < job->set.count; at++) {
+        which += job->n_classes && at == job->class_end[which];
+        double base = job->n_classes ? work->ahead[work->anchor[which]] : 0;
+        bool is_anchor = job->n_classes && at == work->anchor[which];
+        work->steps[job->set.states[at]] =
+            is_anchor ? 0 : larger((work->ahead[at] - base) / unit, 1);
+    }
+    work->steps_factor = bound_steps(job->set, work->steps);
+}
+
+static void judge(balancing *work) {
+    balance *job = work->job;
+    double gamma = job->set.chain->gamma, weighted = 0, visits = 0;
+    bool needs_steps = gamma == 1 && !job->only_exits_matter;
+    if (needs_steps && isinf(work->steps_factor) && !work->c->interrupted)
+        find_steps(work);
+    bound_imbalance(job->set, job->source, job->visits, job->inflow, work->imbalance);
+    for (const uint32_t *state = job->set.states; state < job->set.states + job->set.count;
+         state++) {
+        weighted += work->imbalance[*state] * (needs_steps ? work->steps[*state] : 1);
+        visits += job->visits[*state];
+    }
+    double factor = needs_steps ? work->steps_factor : gamma < 1 ? 1 / (1 - gamma) : 1;
+    /* Scaling a class to its share can double the error. */
+    job->bound = rounded_up((job->n_classes ? 2 : 1) * factor * weighted * (1 + 0x1p-20) +
+                            NEGLIGIBLE_SHARE * (1 + visits));
+    job->target = flow_target(work->c, job->only_exits_matter ? 1 : visits);
+}
+
+/* ---- The search. */
+
+static void start_search(balancing *work) {
+    const jump_chain *jumps = &work->jumps;
+    double links = (double)(jumps->back.count + jumps->on.count), width = jumps->width;
+    work->steps_factor = INFINITY;
+    work->price = DIRECT_WORK_A_LINK * links + DIRECT_WORK_A_STATE * jumps->count;
+    /* A narrow chain mixes slowly and is cheap to factor. One sweep still finds the anchors. */
+    if (width * width * jumps->count <= work->price)
+        work->spent = work->price;
+    for (uint32_t at = 0; at < jumps->count; at++)
+        work->flow[at] = work->job->n_classes ? jumps->moving[at] : 0;
+    for (uint32_t which = 0; which < work->job->n_classes; which++)
+        work->anchor[which] = class_begin(work->job, which);
+}
+
+static void search(balancing *work) {
+    balance *job = work->job;
+    double accuracy = FLOW_FIRST_ACCURACY, last = INFINITY;
+    start_search(work);
+    for (int round = 0; round < FLOW_ROUNDS; round++) {
+        find_flow(work, accuracy);
+        bool is_exact = is_factored(work);
+        judge(work);
+        if (job->bound <= job->target || work->out_of_memory || work->c->interrupted)
+            return;
+        bool gains = round == 0 || job->bound < last / 2;
+        last = job->bound;
+        accuracy =
+            larger(accuracy * clamped(job->target / job->bound / 8, (interval){1e-4, 1}), ROUNDOFF);
+        if (is_exact ? !choose_anchors(work) : !is_factored(work) && !gains && isinf(work->price))
+            return;
+        if (is_exact || (!gains && !is_factored(work))) {
+            choose_anchors(work);
+            factor(work, INFINITY);
+        }
+    }
+}
+
+double flow_target(const control *c, double sum) {
+    return c->tolerance >= 0
+               ? c->tolerance
+               : smaller(DEFAULT_ABSOLUTE_TOLERANCE * sum,
+                         larger(DEFAULT_ABSOLUTE_TOLERANCE, DEFAULT_RELATIVE_TOLERANCE * sum));
+}
+
+bool balance_solve(balance *job, control *c) {
+    size_t count = job->set.count, n = job->set.chain->n_states;
+    balancing work = {.job = job, .c = c};
+    work.flow = scratch_new(&work.owned, double, count);
+    work.rhs = scratch_new(&work.owned, double, count);
+    work.ahead = scratch_new(&work.owned, double, count);
+    work.anchor = scratch_new(&work.owned, uint32_t, job->n_classes);
+    work.imbalance = scratch_new(&work.owned, double, n + 1);
+    work.steps = scratch_zero(&work.owned, double, n + 1);
+    work.out_of_memory = work.owned.failed || !jump_chain_build(&work.jumps, job->set);
+    if (!work.out_of_memory)
+        search(&work);
+    jump_factors_free(&work.factors);
+    scratch_free(&work.jumps.owned);
+    scratch_free(&work.owned);
+    return !work.out_of_memory;
+}
