@@ -15,7 +15,7 @@ static mdpd_options options_for(const allowance *left, const mdpd_model *model,
     side.time_limit = fmax(0, left->deadline - clock_seconds());
     side.monitor.progress = NULL;
     if (model->unweighted || !model->measures->list[measure].is_reward)
-        side.final_values = NULL;
+        side.final_values = model->measures->list[measure].final_values;
     if (side.criterion == MDPD_REACH) {
         side.criterion = side.horizon ? MDPD_FINITE_HORIZON : MDPD_TOTAL;
         side.gamma = 1;

@@ -165,12 +165,12 @@ bool input_read(api_input *input, const api_operation *operation, buffer *bytes,
            input_read_options(input, operation);
 }
 
-/* Formulas have their weights built in. A model that is only kept needs none yet. */
+/* A model that is only kept needs none yet. */
 static bool apply_weights(api_input *input, const api_operation *operation) {
     const loaded_model *loaded = input_model(input);
     const json_t *members = input->body.members;
     mdpd_error *error = input->body.job.error;
-    if (member(members, "weights")) {
+    if (member(members, "weights") && !loaded->is_weighted) {
         double weights[LIMIT_MEASURES + 1] = {0};
         return (read_weights(members, loaded->model, weights, error) &&
                 (input->weighted = model_with_objective(loaded->model, weights, error)));

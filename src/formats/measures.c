@@ -33,13 +33,22 @@ static bool keys_name(const json_t *object, span name) {
     return false;
 }
 
-bool request_names_measure(const json_t *members, span name) {
-    static const char *const keys[] = {"weights", "measures", "constraints", "minimize",
-                                       "maximize"};
+static bool names_beside_weights(const json_t *members, span name) {
+    static const char *const keys[] = {"measures", "constraints", "minimize", "maximize"};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
         if (list_names(member(members, keys[i]), name) || keys_name(member(members, keys[i]), name))
             return true;
     return false;
+}
+
+bool request_names_measure(const json_t *members, span name) {
+    return keys_name(member(members, "weights"), name) || names_beside_weights(members, name);
+}
+
+bool request_needs_amounts(const json_t *members, span name, bool with_a_start) {
+    return names_beside_weights(members, name) ||
+           (!member(members, "measures") &&
+            (request_includes(members, "measures") || (with_a_start && member(members, "start"))));
 }
 
 bool request_uses_measures(const json_t *members) {

@@ -12,6 +12,9 @@ bool request_names_measure(const json_t *members, span name);
 /* Whether it names any, or includes them all. */
 bool request_uses_measures(const json_t *members);
 
+/* Whether the amounts of this measure are needed for more than the weighted sum, in a model that
+ * has to work them out. A start asks for all of them only `with_a_start`. */
+bool request_needs_amounts(const json_t *members, span name, bool with_a_start);
 /* Whether the answer gives the measure's value, where it has a start or includes measures. */
 bool request_reports_measure(const json_t *members, const mdpd_model *model, uint32_t measure);
 

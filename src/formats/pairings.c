@@ -80,7 +80,7 @@ static bool is_present(feature which, const pairing_facts *facts) {
         return member(members, "l1_radius") || member(members, "confidence") ||
                facts->model->further[FURTHER_UPPER];
     case FEATURE_CLOCK:
-        return facts->model->clock;
+        return facts->model->clock.rate || facts->model->clock.duration;
     case FEATURE_STAGES:
         return facts->model->stages;
     case FEATURE_DISCOUNTED:

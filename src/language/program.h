@@ -40,6 +40,9 @@ typedef struct program_variable {
 typedef struct program_measure {
     const char *name;
     expr_id amount;
+    source_place place;
+    bool is_reward;       /* the line for the reward or the cost, which alone has these: */
+    expr_id worth, final; /* as in the program */
 } program_measure;
 
 typedef struct program {
@@ -73,6 +76,12 @@ typedef struct program {
     expr_id *rule;
     source_place rule_place;
 } program;
+
+/* Makes the reward, the worth and the final value `own` times what they are, plus the measures
+ * times `weights`. */
+bool program_weigh(program *model, double own, const double *weights, mdpd_error *error);
+/* One to be weighed, which borrows all but its nodes from `original`. NULL on failure. */
+program *program_copy(const program *original, mdpd_error *error);
 
 void program_free(program *model);
 size_t program_bytes(const program *model);

@@ -28,12 +28,13 @@ model_measure *model_add_measure(mdpd_model *model, const char *name, mdpd_error
 void measure_set_free(measure_set *measures) {
     for (uint32_t i = 0; measures && i < measures->count; i++) {
         model_measure *each = &measures->list[i];
-        void *parts[] = {each->name, each->paid.amount, each->paid.is_noise, each->paid.worth,
-                         each->paid.by_outcome};
+        void *parts[] = {each->name,          each->final_values, each->paid.amount,
+                         each->paid.is_noise, each->paid.worth,   each->paid.by_outcome};
         for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
             mem_free(parts[part]);
     }
     mem_free(measures ? measures->list : NULL);
+    mem_free(measures ? measures->context : NULL);
     mem_free(measures);
 }
 
@@ -116,6 +117,13 @@ static void list_terms(weighing *job, double own, const double *weights, bool by
     }
 }
 
+static bool check_terms(const weighing *job) {
+    bool has_all = job->base->next;
+    for (const term *each = job->terms; each < job->terms + job->n_terms; each++)
+        has_all &= each->paid.amount || !job->base->n_pairs;
+    return has_all || fail(job->error, MDPD_INTERNAL, "the model was built without that measure");
+}
+
 static void find_pair(const weighing *job, uint32_t state, uint32_t pair) {
     for (term *each = job->terms; each < job->terms + job->n_terms; each++)
         each->pair = each->of->first_pair == job->base->first_pair
@@ -162,6 +170,8 @@ static bool refuse_pair(const weighing *job, uint32_t state, uint32_t pair) {
 static bool weigh_pairs(const weighing *job) {
     mdpd_model *model = job->model;
     double least = INFINITY, most = -INFINITY, slack = 0;
+    if (!check_terms(job))
+        return false;
     if (!(model->reward = mem_new(double, model->n_pairs)))
         return fail_memory(job->error);
     for (uint32_t state = 0; state < model->n_states; state++) {
@@ -262,7 +272,7 @@ static bool reward_is_a_measure(const mdpd_model *model) {
 
 static mdpd_model *weigh(const mdpd_model *base, double own, const double *weights,
                          bool is_objective, mdpd_error *error) {
-    if (base->measures && base->measures->weigh)
+    if (base->measures && base->measures->weigh && base == base->measures->owner)
         return base->measures->weigh(base, own, weights, error);
     weighing job = {base, mem_new(mdpd_model, 1), mem_new(term, model_count_measures(base) + 1), 0,
                     error};
@@ -270,6 +280,7 @@ static mdpd_model *weigh(const mdpd_model *base, double own, const double *weigh
     if (model) {
         *model = *base;
         model->lender = base;
+        model->stages = NULL;
         model->unweighted = base->unweighted ? base->unweighted : base;
         model->reward = model->worth = model->outcomes.reward = NULL;
         model->reward_is_noise = NULL;

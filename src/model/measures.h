@@ -17,9 +17,10 @@ typedef struct pair_amounts {
 
 typedef struct model_measure {
     char *name;
-    pair_amounts paid;
-    bool is_reward;     /* it is the model's own reward or cost, so `paid` is empty */
-    bool is_incidental; /* a column such as `id`, which is reported only if it is named */
+    pair_amounts paid;    /* empty where the request has no use for it */
+    double *final_values; /* n_states, or NULL */
+    bool is_reward;       /* it is the model's own reward or cost, so `paid` is empty */
+    bool is_incidental;   /* a column such as `id`, which is reported only if it is named */
 } model_measure;
 
 struct measure_set {
@@ -30,6 +31,7 @@ struct measure_set {
      * model_weighted. The result is freed by mdpd_model_free. */
     mdpd_model *(*weigh)(const mdpd_model *owner, double own, const double *weights,
                          mdpd_error *error);
+    void *context; /* for that: one block from base/memory.h, or NULL */
 };
 
 /* The result lasts until the next call. Its `paid` is for the caller to fill. */

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "formats/by_variable.h"
 #include "formats/forms/formulas.h"
+#include "formats/forms/program_measures.h"
 #include "formats/options.h"
 #include "formats/values.h"
 #include "language/fault.h"
@@ -200,6 +201,11 @@ static bool find_size(const flat_space *space, const model_need *need, const wat
     return ok;
 }
 
+static mdpd_model *expand_stages(program **source, flat_space **space, const watch *limits,
+                                 mdpd_error *error) {
+    return staged_model(take(*source), take(*space), limits, error);
+}
+
 static bool build(program **source, flat_space **space, uint32_t horizon, const model_need *need,
                   const watch *limits, mdpd_model **alike, loaded_model *loaded,
                   mdpd_error *error) {
@@ -218,7 +224,7 @@ static bool build(program **source, flat_space **space, uint32_t horizon, const 
         !program_uses_stage(model))
         return flat_renew_rewards(loaded->model = take(*alike), *source, *space, limits, error);
     if (program_uses_stage(model) && !only_describes)
-        return (loaded->model = staged_model(take(*source), take(*space), limits, error));
+        return (loaded->model = expand_stages(source, space, limits, error));
     return (loaded->model = flat_expand(*space, 0, limits, error)) &&
            (!need->keep_outcomes || only_describes ||
             flat_offer_outcomes(loaded->model, source, space, limits, error));
@@ -234,8 +240,10 @@ watch definition_limits(const model_need *need, double time_limit) {
 bool definition_expand(document *request, program **source, const model_need *need,
                        mdpd_model **alike, loaded_model *loaded) {
     mdpd_error *error = request->job.error;
-    const program *model = *source;
-    loaded->is_expanded = true;
+    program *model = *source;
+    loaded->is_expanded = loaded->is_weighted = true;
+    if (!program_take_weights(model, request->members, need, error))
+        return false;
     loaded->has_costs = model->is_cost;
 
     /* A fault in an option should not wait for the expansion. */
@@ -256,7 +264,9 @@ bool definition_expand(document *request, program **source, const model_need *ne
     for_goal.keep_outcomes |= member(request->members, "goal") || asks_for_balls(request->members);
     flat_scope scope = {horizon, (const uint64_t *)starts.data, starts.length / sizeof(uint64_t)};
     flat_space *space = ok ? flat_space_new(model, scope, &limits, error) : NULL;
-    ok = space && build(source, &space, horizon, &for_goal, &limits, alike, loaded, error);
+    program_expansion made = {model, space, scope, &limits, expand_stages, need};
+    ok = space && build(source, &space, horizon, &for_goal, &limits, alike, loaded, error) &&
+         program_add_measures(&made, request->members, loaded->model, error);
     flat_space_free(space);
     buffer_free(&starts);
     return ok;

@@ -5,6 +5,7 @@
 #include "formats/explicit/explicit.h"
 #include "formats/forms/formulas.h"
 #include "formats/forms/property.h"
+#include "formats/forms/reward_structures.h"
 #include "formats/goal.h"
 #include "formats/options.h"
 #include "formats/values.h"
@@ -125,13 +126,26 @@ static bool evaluate_conditions(posing *job, buffer *paid) {
     return ok;
 }
 
-static void pay(model_draft *draft, const listed_rewards *rewards) {
+static void pay(const model_draft *draft, const listed_rewards *rewards, double *by_outcome) {
     for (uint32_t row = 0; row < draft->n_rows; row++) {
         double each =
             amount_at(&rewards->by_state, draft->state[row]) + amount_at(&rewards->by_row, row);
         for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++)
-            draft->reward[i] = each + amount_at(&rewards->by_outcome, i);
+            by_outcome[i] = each + amount_at(&rewards->by_outcome, i);
     }
+}
+
+static bool add_measures(const posing *job) {
+    const listed_model *m = &job->listed;
+    for (uint32_t i = 0; i < structure_count(&job->net); i++) {
+        if (!structure_is_needed(&job->net, i, job->request->members))
+            continue;
+        further_column *column = structure_add_column(&job->net, i, m->draft, m->error);
+        if (!column || !further_set_length(column, m->draft->n_outcomes, m->error))
+            return false;
+        pay(m->draft, rewards_at(m, i), column->values);
+    }
+    return true;
 }
 
 static bool find_initial_states(posing *job) {
@@ -166,7 +180,7 @@ static bool pose_question(posing *job) {
               property_impose_options(job->request, &job->loaded->extras) &&
               (!job->asked.kind || evaluate_conditions(job, &own.by_state));
     if (ok)
-        pay(m->draft, job->rewards ? job->rewards : &own);
+        pay(m->draft, job->rewards ? job->rewards : &own, m->draft->reward);
     buffer_free(&own.by_state);
     return ok && (job->asked.kind || job->rewards || job->need->counts_exactly ||
                   asks_to_reach(job->request->members) ||
@@ -223,9 +237,11 @@ static bool expand(document *request, const model_need *need, loaded_model *load
                   .listed = {&request->draft, &need->limits, error, loaded->extras.options}};
     bool ok = check_members(request->members, loaded->form, error) &&
               read(&job.listed, request->members) &&
-              (has_properties ? pose_question(&job) && build(&job) && add_state_sets(&job) &&
-                                    find_initial_states(&job)
-                              : build(&job)) &&
+              (has_properties
+                   ? pose_question(&job) && add_measures(&job) && build(&job) &&
+                         structures_add_names(&job.net, request->members, loaded->model, error) &&
+                         add_state_sets(&job) && find_initial_states(&job)
+                   : build(&job)) &&
               definition_lay_defaults(request, &loaded->extras);
     mem_free(job.goal);
     network_free(&job.net);

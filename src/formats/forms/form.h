@@ -79,6 +79,7 @@ typedef struct loaded_model {
 
     /* It was expanded from a definition, for this request's parameters, horizon and start. */
     bool is_expanded;
+    bool is_weighted; /* and for its weights, if it has any */
     definition_extras extras;
 } loaded_model;
 

@@ -2,6 +2,7 @@
 
 #include "formats/forms/formulas.h"
 #include "formats/forms/property.h"
+#include "formats/forms/reward_structures.h"
 #include "formats/goal.h"
 #include "formats/json/jani_tree.h"
 #include "formats/options.h"
@@ -102,6 +103,7 @@ typedef struct compilation {
     jani_tree tree;
     question asked;
     const explore_plan *plan;
+    const explore_plan *of_measure[LIMIT_MEASURES]; /* NULL where it is not needed */
     const network *net;
 } compilation;
 
@@ -140,6 +142,9 @@ static void compile(network *net, void *context) {
                "the model has no rewards, so it needs a \"property\", such as Pmax=? [F \"done\"]");
     expr_id stop = expr_binary(&net->graph, OP_OR, asked->goal, asked->avoid);
     job->net = net;
+    for (uint32_t i = 0; i < structure_count(net); i++)
+        if (structure_is_needed(net, i, job->members))
+            job->of_measure[i] = explore_prepare(net, stop, net->rewards.items[i], &asked->goal, 1);
     job->plan = wants_labels(job)
                     ? explore_prepare(net, stop, asked->reward, net->labels.values.items,
                                       net->labels.values.count)
@@ -181,6 +186,26 @@ static bool mark_sets(const compilation *job, const exploration *found, const mo
     return ok;
 }
 
+/* Each takes a search of its own, which finds the same rows in the same order. */
+static bool add_measures(const compilation *job, const watch *limits, model_draft *draft,
+                         mdpd_error *error) {
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < structure_count(job->net); i++) {
+        if (!job->of_measure[i])
+            continue;
+        model_draft rows = {0};
+        exploration found = {0};
+        further_column *column = structure_add_column(job->net, i, draft, error);
+        if ((ok = column && explore(job->of_measure[i], limits, &rows, &found, error))) {
+            column->is_by_row = !rows.reward;
+            column->values = rows.reward ? take(rows.reward) : take(rows.row_reward);
+        }
+        exploration_free(&found);
+        draft_free(&rows);
+    }
+    return ok;
+}
+
 /* Only its sizes and labels. */
 static mdpd_model *make_outline(model_draft *draft, mdpd_error *error) {
     mdpd_model *model = mem_new(mdpd_model, 1);
@@ -206,7 +231,8 @@ static bool build(document *request, const compilation *job, loaded_model *loade
 
     exploration found = {0};
     mdpd_model sets = {0}; /* holds them until there is a model */
-    ok = ok && explore(job->plan, &limits, draft, &found, error) &&
+    ok = ok && add_measures(job, &limits, draft, error) &&
+         explore(job->plan, &limits, draft, &found, error) &&
          mark_sets(job, &found, draft, &sets, error) && explore_name(&found, draft, error);
     loaded->extras.asked.n_initial = found.n_initial;
     exploration_free(&found);
@@ -218,7 +244,7 @@ static bool build(document *request, const compilation *job, loaded_model *loade
     if (loaded->model)
         loaded->model->state_sets = take(sets.state_sets);
     state_sets_free(sets.state_sets);
-    return loaded->model;
+    return loaded->model && structures_add_names(job->net, job->members, loaded->model, error);
 }
 
 static bool add_start(document *request, loaded_model *loaded) {

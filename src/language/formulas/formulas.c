@@ -44,8 +44,9 @@ static void check_reward(compiler *c) {
             refuse(c, line->place, "the model has no reward or cost, and this line defines %.60s%s",
                    line->target->text, meant.text);
     }
-    refuse(c, last_line(c),
-           "the model ends with no reward; add a line \"reward = ...\" or \"cost = ...\"");
+    if (!c->measures.length) /* or else weights may make one */
+        refuse(c, last_line(c),
+               "the model ends with no reward; add a line \"reward = ...\" or \"cost = ...\"");
 }
 
 static void collect_start(compiler *c) {
@@ -141,6 +142,26 @@ static void collect_variables(compiler *c) {
         expr_renumber(c->graph, new_index);
 }
 
+/* The reward or the cost comes first among them. */
+static void collect_measures(compiler *c) {
+    program *model = c->model;
+    uint32_t own = model->reward_place.line != 0,
+             count = c->measures.length / sizeof(program_measure);
+    model->measures = arena_new(&c->graph->pool, program_measure, own + count);
+    if (!compiler_has_room(c, model->measures))
+        return;
+    model->n_measures = own + count;
+    if (own)
+        model->measures[0] = (program_measure){model->is_cost ? "cost" : "reward",
+                                               model->reward,
+                                               model->reward_place,
+                                               true,
+                                               model->worth,
+                                               model->final};
+    if (count)
+        memcpy(model->measures + own, c->measures.data, c->measures.length);
+}
+
 static variable_set add_uses(const program *model, variable_set uses, expr_id node) {
     return set_union(uses, expr_at(&model->graph, node)->uses);
 }
@@ -149,6 +170,8 @@ static void find_dependences(compiler *c) {
     program *model = c->model;
     variable_set step = add_uses(model, node_of(c, model->reward)->uses, model->done);
     step = add_uses(model, add_uses(model, step, model->terminal), model->worth);
+    for (uint32_t i = 0; i < model->n_measures; i++)
+        step = add_uses(model, step, model->measures[i].amount);
     for (uint32_t i = model->first_state; i < model->n_variables; i++) {
         program_variable *one = &model->variables[i];
         for (uint32_t k = 0; k < one->law.n_arguments; k++)
@@ -186,13 +209,7 @@ static void compile_all(compiler *c, const char *rule) {
         compile_rule(c, rule);
     collect_variables(c);
 
-    program *model = c->model;
-    model->n_measures = c->measures.length / sizeof(program_measure);
-    model->measures = arena_new(&c->graph->pool, program_measure, model->n_measures);
-    if (!compiler_has_room(c, model->measures))
-        return;
-    if (model->n_measures)
-        memcpy(model->measures, c->measures.data, c->measures.length);
+    collect_measures(c);
     find_dependences(c);
 }
 

@@ -210,8 +210,12 @@ static void compile_definition(compiler *c) {
     value given = compile_expression(c, line->value);
     set_piece(c, &c->bindings[line->target->index].now, indices, depth, given);
     if (line->kind == STATEMENT_MEASURE) {
-        program_measure measure = {c->target_name,
-                                   need_number(c, given, line->value->place, "a measure")};
+        program_measure measure = {
+            c->target_name,      need_number(c, given, line->value->place, "a measure"),
+            line->target->place, false,
+            EXPR_ZERO,           NO_EXPR};
+        if (c->measures.length == LIMIT_MEASURES * sizeof measure)
+            refuse(c, line->place, "a model may have at most %d measures", LIMIT_MEASURES);
         compiler_has_room(c, buffer_append(&c->measures, &measure, sizeof measure));
     } else if (depth == 0) {
         note_meaning(c, given);

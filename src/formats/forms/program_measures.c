@@ -1,0 +1,132 @@
+#include "formats/forms/program_measures.h"
+
+#include "formats/goal.h"
+#include "formats/measures.h"
+#include "language/fault.h"
+#include "model/column.h"
+
+#include <math.h>
+
+static bool add_names(const program *model, bool is_weighted, mdpd_model *to, mdpd_error *error) {
+    for (uint32_t i = 0; i < model->n_measures; i++) {
+        model_measure *added = model_add_measure(to, model->measures[i].name, error);
+        if (!added)
+            return false;
+        added->is_reward = model->measures[i].is_reward && !is_weighted;
+    }
+    return true;
+}
+
+bool program_take_weights(program *model, const json_t *members, const model_need *need,
+                          mdpd_error *error) {
+    bool has_reward = model->measures[0].is_reward;
+    if (!member(members, "weights"))
+        return has_reward || need->awaits_weights || need->is_about_measures ||
+               asks_to_reach(members) ||
+               fail_in_source(error, model->measures[0].place,
+                              "the model has measures but no reward; add a line \"reward = ...\" "
+                              "or \"cost = ...\", or give \"weights\", as in weights.%.60s=1",
+                              model->measures[0].name);
+    mdpd_model names = {0};
+    double weights[LIMIT_MEASURES + 1] = {0};
+    /* With no reward to belong to, worths and final values are the objective's. */
+    bool ok = add_names(model, true, &names, error) &&
+              read_weights(members, &names, weights, error) &&
+              program_weigh(model, !has_reward, weights, error);
+    measure_set_free(names.measures);
+    return ok;
+}
+
+/* ---- Without rows. */
+
+typedef struct expansion_recipe {
+    const program *model;
+    program_expander *expand;
+    watch limits;
+    flat_scope scope;
+    uint64_t starts[];
+} expansion_recipe;
+
+static mdpd_model *expand_again(const mdpd_model *owner, double own, const double *weights,
+                                mdpd_error *error) {
+    const expansion_recipe *recipe = owner->measures->context;
+    program *copy = program_copy(recipe->model, error);
+    flat_space *space = copy && program_weigh(copy, own, weights, error)
+                            ? flat_space_new(copy, recipe->scope, &recipe->limits, error)
+                            : NULL;
+    mdpd_model *weighted = space ? recipe->expand(&copy, &space, &recipe->limits, error) : NULL;
+    flat_space_free(space);
+    program_free(copy);
+    return weighted;
+}
+
+static bool keep_recipe(const program_expansion *from, measure_set *measures, mdpd_error *error) {
+    size_t bytes = from->scope.n_starts * sizeof(uint64_t);
+    expansion_recipe *recipe = measures->context = mem_alloc(1, sizeof *recipe + bytes);
+    if (!recipe)
+        return fail_memory(error);
+    *recipe = (expansion_recipe){from->model, from->expand, *from->limits, from->scope};
+    /* The solve that follows says by itself that it is out of time. */
+    recipe->limits.time_limit = INFINITY;
+    recipe->limits.listener = NULL;
+    if (bytes)
+        recipe->scope.starts = memcpy(recipe->starts, from->scope.starts, bytes);
+    measures->weigh = expand_again;
+    return true;
+}
+
+/* ---- With rows. The program poses as one that pays the measure. */
+
+static bool find_amounts(const program_expansion *from, const mdpd_model *expanded,
+                         pair_amounts *paid, mdpd_error *error) {
+    program *model = from->model;
+    expr_id next[LIMIT_VARIABLES];
+    for (uint32_t i = model->first_state; i < model->first_action; i++)
+        next[i] = model->variables[i].next;
+    mdpd_model pairs = {.n_pairs = expanded->n_pairs, .reward = mem_new(double, expanded->n_pairs)};
+    bool ok = (pairs.reward || fail_memory(error)) &&
+              flat_renew_rewards(&pairs, model, from->space, from->limits, error);
+    *paid = (pair_amounts){pairs.reward, pairs.reward_is_noise, pairs.reward_slack, NULL, NULL};
+    for (uint32_t i = model->first_state; i < model->first_action; i++)
+        model->variables[i].next = next[i];
+    return ok &&
+           (model->worth == EXPR_ZERO ||
+            (((paid->worth = mem_new_zero(double, expanded->n_states)) || fail_memory(error)) &&
+             flat_read_worth(from->space, 0, paid->worth, error)));
+}
+
+static bool work_out(const program_expansion *from, uint32_t index, mdpd_model *expanded,
+                     mdpd_error *error) {
+    program *model = from->model, kept = *model;
+    const program_measure *source = &model->measures[index];
+    model_measure *measure = &expanded->measures->list[index];
+    model->reward = source->amount;
+    model->reward_place = source->place;
+    model->worth = source->worth;
+    model->final = source->final;
+    bool ok =
+        (!from->scope.horizon || source->final == NO_EXPR ||
+         (((measure->final_values = mem_new(double, expanded->n_states)) || fail_memory(error)) &&
+          flat_final_values(from->space, from->scope.horizon, measure->final_values, error))) &&
+        (!expanded->next || find_amounts(from, expanded, &measure->paid, error));
+    *model = kept;
+    return ok;
+}
+
+bool program_add_measures(const program_expansion *from, const json_t *members,
+                          mdpd_model *expanded, mdpd_error *error) {
+    measure_set_free(take(expanded->measures));
+    if (!add_names(from->model, member(members, "weights"), expanded, error))
+        return false;
+    if (isfinite(from->need->most_built))
+        return true;
+    bool reports = !from->need->keep_outcomes; /* a simulation's start asks for none */
+    for (uint32_t i = 0; i < from->model->n_measures; i++) {
+        const model_measure *measure = &expanded->measures->list[i];
+        if (!measure->is_reward &&
+            request_needs_amounts(members, span_of(measure->name), reports) &&
+            !work_out(from, i, expanded, error))
+            return false;
+    }
+    return expanded->next || keep_recipe(from, expanded->measures, error);
+}
