@@ -1,6 +1,7 @@
 #include "formats/pairings.h"
 
 #include "formats/measures.h"
+#include "model/uncertainty.h"
 
 #include <math.h>
 
@@ -78,7 +79,7 @@ static bool is_present(feature which, const pairing_facts *facts) {
                temperature > 0;
     case FEATURE_UNCERTAINTY:
         return member(members, "l1_radius") || member(members, "confidence") ||
-               facts->model->further[FURTHER_UPPER];
+               has_intervals(facts->model);
     case FEATURE_CLOCK:
         return facts->model->clock.rate || facts->model->clock.duration;
     case FEATURE_STAGES:

@@ -6,6 +6,7 @@
 #include "language/staged/staged.h"
 #include "model/column.h"
 #include "model/flatten.h"
+#include "model/measures.h"
 
 #include <math.h>
 
@@ -47,7 +48,7 @@ bool variations_suit(const loaded_model *loaded, const json_t *members) {
         if (!is_plain(key))
             return false;
     return strcmp(loaded->form, formulas_form.name) == 0 && model->next && !model->lender &&
-           !model->measures && !model->clock.rate && !model->clock.duration &&
+           !measure_set_bytes(model->measures) && !model->clock.rate && !model->clock.duration &&
            !model->outcome_source && !model->state_sets && model->n_states <= MOST_STATES &&
            model->n_entries <= MOST_ENTRIES;
 }
