@@ -8,14 +8,19 @@
 #include <math.h>
 #include <string.h>
 
+const double *measure_final_values(const mdpd_model *model, const mdpd_options *options,
+                                   uint32_t measure) {
+    const model_measure *of = &model->measures->list[measure];
+    return of->is_reward && !model->unweighted ? options->final_values : of->final_values;
+}
+
 static mdpd_options options_for(const allowance *left, const mdpd_model *model,
                                 const mdpd_options *options, uint32_t measure) {
     mdpd_options side = side_options(options);
     side.tolerance = options->tolerance;
     side.time_limit = fmax(0, left->deadline - clock_seconds());
     side.monitor.progress = NULL;
-    if (model->unweighted || !model->measures->list[measure].is_reward)
-        side.final_values = model->measures->list[measure].final_values;
+    side.final_values = measure_final_values(model, options, measure);
     if (side.criterion == MDPD_REACH) {
         side.criterion = side.horizon ? MDPD_FINITE_HORIZON : MDPD_TOTAL;
         side.gamma = 1;

@@ -10,6 +10,10 @@ mdpd_solution *policy_measure(const allowance *left, const mdpd_model *model,
                               const mdpd_options *options, const mdpd_policy *policy,
                               uint32_t measure, mdpd_error *error);
 
+/* One a state, or NULL. */
+const double *measure_final_values(const mdpd_model *model, const mdpd_options *options,
+                                   uint32_t measure);
+
 /* The policy that a solution found, which borrows its arrays. */
 mdpd_policy policy_of_solution(const mdpd_solution *solution);
 

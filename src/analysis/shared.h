@@ -16,9 +16,13 @@ typedef struct allowance {
 allowance allowance_of(const mdpd_options *options);
 /* MDPD_OPTIMAL while the work may go on. */
 mdpd_status allowance_status(const allowance *left);
+double allowance_seconds(const allowance *left);
 /* Only with `each_policy` does the solution have `policy_by_stage`. */
 mdpd_solution *solve_within(const allowance *left, const mdpd_model *model, mdpd_options options,
                             bool each_policy, mdpd_error *error);
+/* What a policy earns. */
+mdpd_solution *evaluate_within(const allowance *left, const mdpd_model *model, mdpd_options options,
+                               const mdpd_policy *policy, mdpd_error *error);
 
 /* The status of two pieces of work together. An interruption outranks any other. */
 mdpd_status status_of_both(mdpd_status first, mdpd_status second);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "formats/body.h"
+#include "formats/constraints.h"
 #include "formats/goal.h"
 #include "formats/measures.h"
 #include "formats/pairings.h"
@@ -36,11 +37,15 @@ bool input_open(api_input *input, const api_operation *operation, const api_requ
 static bool merge_settings(json_t *both, const json_t *lower, const json_t *upper) {
     for (const char *const *key = keys_of_settings; *key; key++) {
         json_t *under = json_object_get(lower, *key), *over = json_object_get(upper, *key);
-        if (!json_is_object(under) || !json_is_object(over))
+        bool is_listed = strcmp(*key, "constraints") == 0 && constraints_are_listed(under);
+        if (!(is_listed || json_is_object(under)) || !json_is_object(over) ||
+            (strcmp(*key, "constraints") == 0 && constraints_are_listed(over)))
             continue;
         json_t *merged = json_object();
         if (json_object_set_new(both, *key, merged) != 0 ||
-            json_object_update(merged, under) != 0 || json_object_update(merged, over) != 0)
+            !(is_listed ? constraints_to_settings(under, merged)
+                        : json_object_update(merged, under) == 0) ||
+            json_object_update(merged, over) != 0)
             return false;
     }
     return true;

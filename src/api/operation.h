@@ -53,6 +53,6 @@ const api_operation *operation_named(const json_t *value, mdpd_error *error);
 void list_option_keys(const char *keys[MOST_OPTION_KEYS]);
 
 extern const api_operation solve_operation, validate_operation, evaluate_operation,
-    simulate_operation, sweep_operation;
+    simulate_operation, sweep_operation, frontier_operation;
 
 #endif

@@ -5,8 +5,8 @@
 #include <string.h>
 
 static const api_operation *const operations[] = {
-    &solve_operation,    &validate_operation, &evaluate_operation,
-    &simulate_operation, &sweep_operation,    &batch_operation,
+    &solve_operation, &validate_operation, &evaluate_operation, &simulate_operation,
+    &sweep_operation, &frontier_operation, &batch_operation,
 };
 
 const api_operation *api_operation_at(size_t index) {

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "formats/measures.h"
 #include "formats/pairings.h"
+#include "model/column.h"
 
 static const struct {
     member_id member;
@@ -63,8 +64,10 @@ static bool find_measures(looking *job, outlook *found) {
         if (!wants_measure(call, measure))
             continue;
         const char *name = model_measure_name(call->model, measure);
-        mdpd_solution *earned = policy_measure(&job->left, call->model, &call->options, job->policy,
-                                               measure, job->error);
+        mdpd_solution *earned = found->known && found->known[measure]
+                                    ? take(found->known[measure])
+                                    : policy_measure(&job->left, call->model, &call->options,
+                                                     job->policy, measure, job->error);
         found->measures[found->n_measures++] = (struct reported_measure){name, earned};
         if (earned)
             job->status = status_of_both(job->status, earned->status);
@@ -75,19 +78,9 @@ static bool find_measures(looking *job, outlook *found) {
     return true;
 }
 
-/* Without a start, every state is as likely. */
-static double *start_weights(const api_call *call) {
-    const start_states *start = call->start;
-    double *weights = mem_new(double, call->model->n_states);
-    for (uint32_t state = 0; weights && state < call->model->n_states; state++)
-        weights[state] =
-            start->weights ? start->weights[state] : !start->is_given || state == start->state;
-    return weights;
-}
-
 static bool find_flow(looking *job, flow_kind kind, flow *found) {
     const api_call *call = job->call;
-    double *start = start_weights(call);
+    double *start = start_weights(call->start, call->model->n_states);
     bool ok = (start || fail_memory(job->error)) &&
               policy_flow(&job->left, call->model, &call->options, job->policy, start, kind, found,
                           job->error);
@@ -101,7 +94,7 @@ static bool find_flow(looking *job, flow_kind kind, flow *found) {
 
 bool outlook_find(api_call *call, const mdpd_policy *policy, mdpd_status *status, outlook *found,
                   mdpd_error *error) {
-    *found = (outlook){0};
+    *found = (outlook){.known = found->known};
     if (is_interruption(*status) || !outlook_is_wanted(call))
         return true;
     double began = clock_seconds();

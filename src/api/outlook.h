@@ -12,6 +12,8 @@ typedef struct outlook {
         mdpd_solution *earned; /* NULL where it has no value, and nobody asked for it by name */
     } * measures;
     uint32_t n_measures;
+    mdpd_solution *
+        *known; /* in: NULL, or one a measure; any that is there is taken, not found anew */
     flow flows[FLOW_KINDS];
 } outlook;
 

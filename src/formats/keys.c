@@ -57,6 +57,7 @@ static const request_key known_keys[] = {
     OPTION("avoid"),
     OPTION("objective"),
     OPTION("weights"),
+    OPTION("constraints"),
     OPTION("measures"),
     OPTION("algorithm"),
     OPTION("tolerance"),
@@ -78,7 +79,7 @@ static const request_key known_keys[] = {
     OPTION("properties"),
 };
 
-const char *const keys_of_settings[] = {"parameters", "columns", "weights", NULL};
+const char *const keys_of_settings[] = {"parameters", "columns", "weights", "constraints", NULL};
 
 enum {
     N_KEYS = sizeof known_keys / sizeof *known_keys,

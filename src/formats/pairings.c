@@ -1,5 +1,6 @@
 #include "formats/pairings.h"
 
+#include "formats/constraints.h"
 #include "formats/measures.h"
 #include "model/uncertainty.h"
 
@@ -25,6 +26,14 @@ static const struct refusal {
      "give a \"horizon\", or include stationary or occupancy", false},
     {FEATURE_DISTRIBUTION, WITH(NO_START), "give a state or their probabilities as \"start\"",
      false},
+    {FEATURE_CONSTRAINTS, WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(CLOCK) | WITH(REACH),
+     "put a price on each measure with \"weights\"", false},
+    {FEATURE_CONSTRAINTS, WITH(EVALUATE) | WITH(SIMULATE),
+     "solve with them, and give that answer's policy_probabilities as the \"policy\"", false},
+    {FEATURE_CONSTRAINTS, WITH(SWEEP) | WITH(FRONTIER),
+     "use /batch, with a scenario for each gamma or limit", false},
+    {FEATURE_FRONTIER, WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(CLOCK) | WITH(REACH),
+     "use /batch, with a scenario for each of several \"weights\"", false},
 };
 
 /* As a message calls each, and the key to point to where it is the one that is refused. */
@@ -72,7 +81,7 @@ static bool is_present(feature which, const pairing_facts *facts) {
     case FEATURE_DISTRIBUTION:
         return request_includes(members, features[which].name);
     case FEATURE_CONSTRAINTS:
-        return list_size(member(members, "constraints"));
+        return request_has_constraints(members);
     case FEATURE_TEMPERATURE:
         return read_number(member(members, "temperature"), PATH("temperature"), 0, INFINITY,
                            &temperature, &(mdpd_error){0}) &&

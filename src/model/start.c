@@ -1,5 +1,6 @@
 #include "model/start.h"
 
+#include "base/memory.h"
 #include "model/row.h"
 
 #include <float.h>
@@ -10,6 +11,14 @@ double start_total_weight(const start_states *start) {
         if (start->weights[state] > 0)
             exact_add(&sum, start->weights[state]);
     return exact_value(sum);
+}
+
+double *start_weights(const start_states *start, uint32_t n_states) {
+    double *weights = mem_new(double, n_states);
+    for (uint32_t state = 0; weights && state < n_states; state++)
+        weights[state] =
+            start->weights ? start->weights[state] : !start->is_given || state == start->state;
+    return weights;
 }
 
 /* A dot product of n terms in twice the precision is off by at most u |sum| + (n u)^2 sum |terms|,

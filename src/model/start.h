@@ -15,6 +15,10 @@ typedef struct start_states {
 /* The sum of `weights`. */
 double start_total_weight(const start_states *start);
 
+/* A weight for each state, for mem_free; all alike if there is no start. NULL when out of memory.
+ */
+double *start_weights(const start_states *start, uint32_t n_states);
+
 typedef struct start_mean {
     double value;    /* NaN if infinities of both signs are mixed */
     double rounding; /* the most by which that differs from the exact mean */

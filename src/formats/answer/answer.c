@@ -2,6 +2,7 @@
 
 const member_kind member_kinds[MEMBER_COUNT] = {
     [MEMBER_GAMMA] = {"gamma", SHAPE_SCALAR, .heading = "gamma"},
+    [MEMBER_PRICE] = {"price", SHAPE_SCALAR, .heading = "price"},
     [MEMBER_STATES] = {"states", SHAPE_STATE, .heading = "state"},
     [MEMBER_VALUES] = {"values", SHAPE_NUMBER, .heading = "value"},
     [MEMBER_POLICY] = {"policy", SHAPE_ACTION, .heading = "action"},
@@ -20,6 +21,8 @@ const member_kind member_kinds[MEMBER_COUNT] = {
     [MEMBER_START_MEASURES] = {"start_measures", SHAPE_SCALAR, .heading = "start_measures.",
                                .is_named = true},
     [MEMBER_START_VALUE] = {"start_value", SHAPE_SCALAR, .heading = "start_value"},
+    [MEMBER_SHADOW_PRICES] = {"shadow_prices", SHAPE_SCALAR, .heading = "shadow_prices.",
+                              .is_named = true, .is_list = true},
     [MEMBER_ERROR_BOUND] = {"error_bound", SHAPE_SCALAR, .heading = "error_bound"},
     [MEMBER_HORIZON] = {"horizon", .shape = SHAPE_SCALAR},
     [MEMBER_VALUES_BY_STAGE] = {"values_by_stage", SHAPE_NUMBER, .by_stage = true, MEMBER_VALUES},
@@ -36,11 +39,12 @@ const member_kind member_kinds[MEMBER_COUNT] = {
 };
 
 void answer_add(answer_parts *whole, member_data data) {
-    writer *outline = data.name ? write_any_key(&whole->outline, span_of(data.name))
-                                : write_key(&whole->outline, member_kinds[data.id].key);
-    data.offset = outline->bytes.length;
-    data.result = whole->open_result;
+    writer *outline = member_kinds[data.id].is_list ? &whole->outline
+                      : data.name ? write_any_key(&whole->outline, span_of(data.name))
+                                  : write_key(&whole->outline, member_kinds[data.id].key);
     write_null(outline);
+    data.offset = outline->bytes.length - strlen("null");
+    data.result = whole->open_result;
     outline->out_of_memory |= !buffer_append(&whole->members, &data, sizeof data);
 }
 

@@ -13,6 +13,7 @@
 /* A table's columns are in this order. */
 typedef enum member_id {
     MEMBER_GAMMA,
+    MEMBER_PRICE,
     MEMBER_STATES,
     MEMBER_VALUES,
     MEMBER_POLICY,
@@ -27,6 +28,7 @@ typedef enum member_id {
     MEMBER_DISTRIBUTION_BY_STAGE,
     MEMBER_START_VALUE,
     MEMBER_START_MEASURES,
+    MEMBER_SHADOW_PRICES,
     MEMBER_ERROR_BOUND,
     MEMBER_HORIZON,
     MEMBER_VALUES_BY_STAGE,
@@ -60,6 +62,7 @@ typedef struct member_kind {
     bool by_stage;       /* it repeats the member `stages_of` for each stage */
     member_id stages_of;
     bool is_named;       /* it is an object, and each of its entries is a member with a `name` */
+    bool is_list;        /* it is named, but by position */
     bool is_probability; /* so an action that is not available has 0 */
 } member_kind;
 

@@ -132,10 +132,13 @@ static void write_action_heading(writer *out, const labels *actions, const char 
     csv_write_composed(out, &heading);
 }
 
-static void write_named_heading(writer *out, const member_data *data) {
+static void write_named_heading(writer *out, const member_data *data, uint32_t index) {
     writer heading = {.limit = out->limit};
+    char digits[NUMBER_TEXT_MAX];
     write_raw(&heading, span_of(member_kinds[data->id].heading));
-    write_raw(&heading, span_of(data->name));
+    write_raw(&heading, member_kinds[data->id].is_list
+                            ? datum_text((datum){DATUM_INTEGER, .integer = index}, digits)
+                            : span_of(data->name));
     csv_write_composed(out, &heading);
 }
 
@@ -152,7 +155,7 @@ static void write_header(writer *out, const sheet *table) {
             write_label_headings(out, whole, kind);
         else if (kind->is_named)
             for (uint32_t i = 0; i < table->n_named[id]; i++)
-                write_named_heading(out, table->named[id] + i);
+                write_named_heading(out, table->named[id] + i, i);
         else if (kind->shape == SHAPE_BY_ACTION)
             for (uint32_t action = 0; action < whole->actions.count; action++)
                 write_action_heading(out, whole->actions.set, kind->heading, action);
@@ -252,8 +255,9 @@ static void choose_columns(sheet *table) {
             table->n_named[id]++;
         table->has_stages |= member_kinds[id].by_stage;
     }
-    table->has_column[MEMBER_STATES] = table->has_column[MEMBER_VALUES] = true;
-    table->has_column[MEMBER_GAMMA] = whole->has_results;
+    table->has_column[MEMBER_STATES] = true;
+    table->has_column[MEMBER_VALUES] = !table->has_column[MEMBER_PRICE];
+    table->has_column[MEMBER_GAMMA] = whole->has_results && !table->has_column[MEMBER_PRICE];
     table->has_column[MEMBER_ERROR_BOUND] = whole->status != MDPD_OPTIMAL;
     for (member_id id = 0; id < MEMBER_COUNT; id++)
         if (table->has_column[id])
@@ -318,11 +322,13 @@ void answer_to_csv(const answer_parts *whole, writer *out) {
             weight += whole->actions.count;
     for (uint32_t result = whole->n_results > 0; result <= whole->n_results; result++) {
         gather(&table, result, &next);
-        size_t rows =
-            table.members[MEMBER_VALUES] ? (size_t)table.stages * answer_state_count(whole) : 0;
+        size_t rows = table.members[MEMBER_VALUES] || table.members[MEMBER_POLICY]
+                          ? (size_t)table.stages * answer_state_count(whole)
+                          : 0;
         if (rows)
             write_each(out, rows, weight, write_row, &table);
-        else if (table.has_column[MEMBER_START_VALUE] || table.has_column[MEMBER_ERROR_BOUND])
+        else if (table.has_column[MEMBER_START_VALUE] || table.has_column[MEMBER_PRICE] ||
+                 table.has_column[MEMBER_ERROR_BOUND])
             write_fields(out, &table, 0, LABEL_MISSING);
     }
     csv_mark_if_needed(out);

@@ -164,7 +164,8 @@ void answer_to_json(const answer_parts *whole, writer *out) {
     size_t done = 0;
     for (size_t i = 0; i < answer_member_count(whole); i++) {
         const member_data *data = answer_member(whole, i);
-        write_raw(out, (span){outline->data + done, data->offset - done});
+        bool has_comma = outline->data[data->offset - 1] == ','; /* the member writes its own */
+        write_raw(out, (span){outline->data + done, data->offset - has_comma - done});
         write_member(out, whole, data);
         done = data->offset + strlen("null");
     }

@@ -221,19 +221,19 @@ static void read_scalar(reader *work, const token *item, member_id id, const cha
 static bool read_named(reader *work, member_id id) {
     writer *outline = &work->stored->whole.outline;
     bool ok = true;
-    write_open(write_key(outline, member_kinds[id].key), '{');
+    write_open(write_key(outline, member_kinds[id].key), member_kinds[id].is_list ? '[' : '{');
     for (token item; ok && json_next(&work->json, &item);) {
         buffer text = {0};
         const void *name = NULL;
-        ok = append(work, &text, item.key.data, item.key.length) && append(work, &text, "", 1) &&
-             keep(work, &text, &name);
+        ok = (!item.key.length || append(work, &text, item.key.data, item.key.length)) &&
+             append(work, &text, "", 1) && keep(work, &text, &name);
         buffer_free(&text);
         if (ok && member_kinds[id].shape == SHAPE_SCALAR)
             read_scalar(work, &item, id, name);
         else
             ok = ok && read_array(work, id, name);
     }
-    write_close(outline, '}');
+    write_close(outline, member_kinds[id].is_list ? ']' : '}');
     return ok && !work->json.failed;
 }
 
@@ -269,7 +269,7 @@ static bool read_member(reader *work, const token *item) {
         return read_results(work);
     if (!whole->open_result)
         note_status(work->stored, item);
-    if (id == MEMBER_COUNT || (member_kinds[id].is_named && item->kind != TOKEN_OBJECT))
+    if (id == MEMBER_COUNT || (member_kinds[id].is_named && !json_item_is_container(item)))
         return copy_item(&work->json, item, &whole->outline);
     if (member_kinds[id].is_named)
         return read_named(work, id);

@@ -1,0 +1,138 @@
+#include "analysis/budget/mixture.h"
+
+#include "analysis/flow.h"
+#include "analysis/policy.h"
+#include "base/error.h"
+#include "base/memory.h"
+#include "solver/kernel.h"
+
+/* A policy that moves no amount of the mixture by this share is in it only through rounding. */
+#define LEAST_EFFECT 1e-12
+
+typedef struct mixer {
+    generation *g;
+    const mdpd_model *model;
+    size_t stages, width; /* the weights of one stage */
+    uint32_t *actions;
+    double *weights;
+    double *start;
+    bool *is_settled; /* one a state: some policy stays there for ever */
+} mixer;
+
+static double *weight_at(const mixer *job, size_t stage, uint32_t state, uint32_t action) {
+    size_t at = pairs_vary(job->model) ? first_weight_of(job->model, state) + action
+                                       : model_find_pair(job->model, state, action);
+    return &job->weights[stage * job->width + at];
+}
+
+static bool has_effect(const generation *g, uint32_t j) {
+    const candidate *policy = &g->columns[j];
+    if (g->master.weight[j] > sqrt(LEAST_EFFECT))
+        return true;
+    for (uint32_t i = 0; g->master.weight[j] > 0 && i < g->pricer.n_amounts; i++) {
+        double mean = mixture_earns(g, i), apart = policy->earned[i] - (policy->is_ray ? 0 : mean);
+        if (g->master.weight[j] * fabs(apart) > LEAST_EFFECT * fabs(mean))
+            return true;
+    }
+    return false;
+}
+
+/* Where a run stays for ever, the visits on the way there count for nothing. */
+static bool add_flow(mixer *job, uint32_t j, flow_kind kind) {
+    budget_call *call = job->g->pricer.call;
+    const candidate *policy = &job->g->columns[j];
+    bool settles = kind == FLOW_STATIONARY && !policy->is_ray;
+    size_t n = job->model->n_states;
+    flow found = {0};
+    mdpd_options options = side_options(&call->options);
+    options.tolerance = job->g->pricer.is_thorough ? 0 : MDPD_DEFAULT_TOLERANCE;
+    if (!policy_flow(&call->left, call->model, &options,
+                     &(mdpd_policy){policy->actions, .by_stage = options.horizon}, job->start, kind,
+                     &found, call->error))
+        return false;
+    call->status = is_interruption(found.status) ? found.status : call->status;
+    for (size_t stage = 0; stage < job->stages; stage++) {
+        for (uint32_t state = 0; state < n; state++) {
+            double share = found.shares[stage * n + state];
+            uint32_t action = policy->actions[stage * n + state];
+            if (!(share > 0 && share < INFINITY) || action == MDPD_NO_ACTION ||
+                (job->is_settled[state] && !settles))
+                continue;
+            job->is_settled[state] = settles;
+            *weight_at(job, stage, state, action) += job->g->master.weight[j] * share;
+        }
+    }
+    mem_free(found.shares);
+    return true;
+}
+
+static bool add_flows(mixer *job) {
+    const generation *g = job->g;
+    const mdpd_options *options = &g->pricer.call->options;
+    flow_kind passing = options->horizon ? FLOW_BY_STAGE : FLOW_OCCUPANCY;
+    for (uint32_t j = 0; may_settle(options) && j < g->master.n_columns; j++)
+        if (has_effect(g, j) && !g->columns[j].is_ray && !add_flow(job, j, FLOW_STATIONARY))
+            return false;
+    for (uint32_t j = 0; j < g->master.n_columns; j++)
+        if (has_effect(g, j) && !add_flow(job, j, g->columns[j].is_ray ? FLOW_STATIONARY : passing))
+            return false;
+    return true;
+}
+
+/* `otherwise` is the action of a state that the mixture never visits. */
+static void normalize(const mixer *job, size_t stage, uint32_t state, uint32_t otherwise) {
+    const mdpd_model *model = job->model;
+    size_t first = first_weight_of(model, state), count = first_weight_of(model, state + 1) - first;
+    double *weights = job->weights + stage * job->width + first;
+    uint32_t *action = &job->actions[stage * model->n_states + state], taken = 0;
+    double sum = sum_of_weights(weights, count);
+    *action = otherwise;
+    if (sum == 0 && otherwise != MDPD_NO_ACTION)
+        *weight_at(job, stage, state, otherwise) = 1;
+    for (size_t i = 0; sum > 0 && i < count; i++) {
+        if (!(weights[i] /= sum))
+            continue;
+        *action = taken++ ? MDPD_NO_ACTION : pairs_vary(model) ? i : model->action[first + i];
+    }
+}
+
+static const candidate *heaviest_policy(const generation *g, uint32_t *n_mixed) {
+    const candidate *heaviest = NULL;
+    double most = -1;
+    for (uint32_t j = 0; j < g->master.n_columns; j++) {
+        *n_mixed += has_effect(g, j);
+        if (!g->columns[j].is_ray && g->master.weight[j] > most) {
+            most = g->master.weight[j];
+            heaviest = &g->columns[j];
+        }
+    }
+    return heaviest ? heaviest : g->columns;
+}
+
+bool mix_policies(generation *g, mdpd_policy *mixed) {
+    budget_call *call = g->pricer.call;
+    size_t n = call->model->n_states;
+    mixer job = {.g = g,
+                 .model = call->model,
+                 .stages = call->options.horizon ? call->options.horizon : 1,
+                 .width = first_weight_of(call->model, n),
+                 .start = start_weights(call->start, n),
+                 .is_settled = mem_new_zero(bool, n)};
+    *mixed = (mdpd_policy){job.actions = mem_alloc(job.stages, n * sizeof(uint32_t)),
+                           job.weights = mem_zalloc(job.stages, job.width * sizeof(double)),
+                           call->options.horizon};
+    uint32_t n_mixed = 0;
+    const candidate *elsewhere = heaviest_policy(g, &n_mixed);
+    bool ok =
+        (job.actions && job.weights && job.start && job.is_settled) || fail_memory(call->error);
+    if (ok && n_mixed > 1 && call->status == MDPD_OPTIMAL) {
+        ok = add_flows(&job);
+        elsewhere = g->last.actions && !g->last.is_ray ? &g->last : elsewhere;
+    }
+    for (size_t stage = 0; ok && stage < job.stages; stage++)
+        for (uint32_t state = 0; state < n; state++)
+            normalize(&job, stage, state, elsewhere->actions[stage * n + state]);
+    mem_free(job.start);
+    mem_free(job.is_settled);
+    return ok;
+}

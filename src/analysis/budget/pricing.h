@@ -1,0 +1,59 @@
+/* The pricing step: the best policy for a weighted sum of amounts, with what it earns of each. */
+#ifndef ANALYSIS_BUDGET_PRICING_H
+#define ANALYSIS_BUDGET_PRICING_H
+
+#include "analysis/budget/call.h"
+#include "solver/scratch.h"
+
+/* In place of a measure's index: the model's own reward, with its worths and final values. */
+#define OWN_REWARD UINT32_MAX
+
+/* A measure from the start, with the sign that makes more of it better. */
+typedef struct amount {
+    uint32_t measure;
+    double sign;
+} amount;
+
+const char *amount_name(const mdpd_model *model, amount of);
+
+/* A deterministic policy. Under the total criterion it may be a ray: a loop that gains without
+ * limit at the prices, whose `earned` is by the step. */
+typedef struct candidate {
+    uint32_t *actions; /* one a state, for each stage of a horizon */
+    double *earned;    /* one an amount */
+    bool is_ray;
+    double ceiling; /* proven: no policy's weighted sum from the start is greater */
+    double doubt;   /* how far the weighted sum of `earned` may be from the truth */
+} candidate;
+
+/* Accepts a zeroed one, and leaves it so. */
+void candidate_free(candidate *policy);
+
+typedef struct pricer {
+    budget_call *call;
+    const amount *amounts;
+    uint32_t n_amounts;
+
+    /* One an amount. The caller may set the first two at any time. */
+    double *size;     /* the scale of its value; 0 until that is known */
+    double *floor;    /* its least price, which rises from 0 if it would be lost without limit */
+    double *price;    /* those of the last column, with the floors */
+    double *error;    /* of each entry of that column's `earned` */
+    bool is_thorough; /* every solve goes on until rounding stops it */
+
+    double *last_values; /* n_amounts x states: of the last column, for warm starts */
+    double *weights, *by_state;
+    scratch owned;
+} pricer;
+
+/* False when out of memory. Close it either way. */
+bool pricer_open(pricer *p, budget_call *call, const amount *amounts, uint32_t n_amounts);
+void pricer_close(pricer *p);
+
+/* For one solve of an amount of this size. */
+double tolerance_for(const pricer *p, double size);
+
+/* False after a fault. If the call is interrupted, `found` is left empty. */
+bool price_policy(pricer *p, const double *price, candidate *found);
+
+#endif
