@@ -28,6 +28,7 @@ static double begin(const api_request *request, api_reply *reply) {
     if (reply)
         *reply = (api_reply){0};
     request_begin(request);
+    mem_open_credit();
     team_enter();
     return clock_seconds();
 }
@@ -36,6 +37,7 @@ static void end(api_request *request, api_input *input, bool ok) {
     buffer_free(&request->body);
     input_close(input, !ok);
     team_leave();
+    mem_close_credit();
 }
 
 static bool run_batch(api_request *request, api_reply *reply, mdpd_error *error) {

@@ -4,7 +4,9 @@
 #include "solve/call.h"
 #include "solve/layered.h"
 #include "solver/criteria/finite_horizon.h"
+#include "solver/operator/interleaved.h"
 #include "solver/operator/max.h"
+#include "solver/tuning.h"
 
 static void keep_q_values(call *job, const iterate *at) {
     mdpd_solution *s = job->solution;
@@ -66,9 +68,16 @@ bool solve_stages_by(call *job, bellman_operator *op, const double *final_values
 static bool solve_by_rows(call *job) {
     const double *final_values =
         as_maximised(job, job->options->final_values, job->model->n_states);
-    max_operator t;
-    bool solved = max_operator_open(&t, &job->problem) && !job->owned.failed &&
-                  solve_stages_by(job, &t.op, final_values, keep_stage, job);
+    interleaved_operator lanes = {0};
+    max_operator t = {0};
+    bool interleaves = job->options->horizon >= LEAST_STAGES_TO_INTERLEAVE && !job->owned.failed &&
+                       interleaved_operator_open(&lanes, &job->problem);
+    if (!interleaves)
+        scratch_free(&lanes.owned);
+    bool solved =
+        (interleaves || max_operator_open(&t, &job->problem)) && !job->owned.failed &&
+        solve_stages_by(job, interleaves ? &lanes.op : &t.op, final_values, keep_stage, job);
+    scratch_free(&lanes.owned);
     max_operator_close(&t);
     return solved;
 }

@@ -46,6 +46,9 @@
 /* Equal rows are looked for among this many pairs, and used if each serves that many. */
 #define LEAST_PAIRS_TO_SHARE 4096
 #define LEAST_PAIRS_A_ROW 8
+/* Short rows are interleaved for so many stages, if that makes them at most that much larger. */
+#define LEAST_STAGES_TO_INTERLEAVE 16
+#define MOST_PADDING 2.0
 
 /* ---- Components */
 
@@ -136,8 +139,10 @@
  */
 #define LONG_DISCOUNT 2000
 #define MOST_STATES_ALWAYS_DIRECT 8
-/* The same under a discount, where a full matrix of this many states takes some microseconds. */
-#define MOST_STATES_DENSE 64
+/* The same under a discount, where a full matrix takes some microseconds. Up to the second, that is
+ * still quicker than incomplete factors. */
+#define MOST_STATES_ALWAYS_DENSE 64
+#define MOST_STATES_DENSE 128
 /* Shares of a chain's moves that go against an order: below the first the states' numbers are one,
  * below the second substitution serves, and above the third the order tells nothing. */
 #define NUMBERED_BACKFLOW 0.05

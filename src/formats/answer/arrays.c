@@ -5,6 +5,9 @@
 
 #include <sys/param.h>
 
+/* Of parallel_range's work. Waking a core takes as long as copying 100,000 cells. */
+#define CELLS_A_UNIT 16
+
 /* Starts a list, and returns the index to count its items with. End it with `place->rank--`. */
 static size_t *open_list(npy_builder *array, npy_place *place, size_t count) {
     npy_list(array, place, count);
@@ -93,7 +96,7 @@ static bool store_by_table(npy_builder *array, const npy_place *place, const mem
     for (size_t i = 0; i < entries * parts; i++)
         npy_store(array, job.table + i * array->item_size,
                   label_part(set, i / parts - 1, i % parts));
-    parallel_range(stages, uses, copy_stages, &job);
+    parallel_range(stages, uses / CELLS_A_UNIT, copy_stages, &job);
     mem_free(job.table);
     return true;
 }

@@ -7,9 +7,18 @@
 
 #include <sys/param.h>
 
+/* A cell or a mark. Its index on each axis follows, as uint32_t. */
+typedef struct entry {
+    datum cell;
+    uint32_t array;
+    uint16_t rank;
+    bool is_mark;
+} entry;
+
 typedef struct packer {
     buffer *outline;
     json_reader json;
+    buffer tape; /* what the first pass found there, for the second: entries */
     /* What its marks stand for, in order: one or the other. */
     const member_array *members, *next_member;
     const char *blocks, *next_block;
@@ -40,7 +49,7 @@ static npy_builder *current_array(packer *work) {
             return array_at(work, ++work->last);
     }
     uint32_t index = labels_find(work->names, LABEL_MISSING, name);
-    if (index == LABEL_MISSING) /* never in the second pass, while the names are borrowed */
+    if (index == LABEL_MISSING)
         index = labels_add(work->names, name);
     if (index < array_count(work) ||
         (index != LABEL_MISSING &&
@@ -107,32 +116,57 @@ static bool put_list(packer *work) {
     return array;
 }
 
+static void put_entry(packer *work, const entry *one) {
+    npy_builder *array = array_at(work, one->array);
+    if (!one->is_mark)
+        npy_put(array, &work->place, one->cell);
+    else if (work->blocks)
+        work->next_block = npy_put_block(array, &work->place, work->next_block);
+    else
+        put_member_array(array, &work->place, work->next_member++);
+}
+
+static datum cell_of(const token *item) {
+    bool is_infinity = span_is(item->text, "Infinity") || span_is(item->text, "-Infinity");
+    return is_infinity ? datum_of_number(*item->text.data == '-' ? -INFINITY : INFINITY)
+                       : datum_of_token(item);
+}
+
 static bool put_item(packer *work, const token *item) {
     if (json_item_is_container(item))
         return item->kind == TOKEN_OBJECT ? put_object(work) : put_list(work);
-    npy_builder *array = current_array(work);
-    if (!array)
+    buffer *tape = &work->tape;
+    if (!current_array(work))
         return false;
-    if (json_item_is(item, ARRAY_MARK) && work->blocks)
-        work->next_block = npy_put_block(array, &work->place, work->next_block);
-    else if (json_item_is(item, ARRAY_MARK))
-        put_member_array(array, &work->place, work->next_member++);
-    else if (span_is(item->text, "Infinity") || span_is(item->text, "-Infinity"))
-        npy_put(array, &work->place,
-                datum_of_number(*item->text.data == '-' ? -INFINITY : INFINITY));
-    else
-        npy_put(array, &work->place, datum_of_token(item));
+    if (!buffer_reserve(tape, sizeof(entry) + NPY_MOST_AXES * sizeof(uint32_t)))
+        return fail_memory(work->error);
+    entry one = {.array = work->last, work->place.rank, json_item_is(item, ARRAY_MARK)};
+    if (!one.is_mark)
+        one.cell = cell_of(item);
+    uint32_t *index = mempcpy(tape->data + tape->length, &one, sizeof one);
+    for (int axis = 0; axis < one.rank; axis++)
+        index[axis] = work->place.index[axis];
+    tape->length += sizeof one + one.rank * sizeof *index;
+    put_entry(work, &one);
     return true;
 }
 
-static bool put_all(packer *work) {
-    reading job = {.error = work->error};
-    token root;
+static void start_pass(packer *work) {
     work->next_member = work->members;
     work->next_block = work->blocks;
-    bool ok = json_open(&work->json, &job, work->outline, &root) && put_object(work);
-    json_close(&work->json);
-    return ok;
+}
+
+static void replay(packer *work) {
+    start_pass(work);
+    for (size_t at = 0; at < work->tape.length;) {
+        entry one;
+        memcpy(&one, work->tape.data + at, sizeof one);
+        const uint32_t *index = (const uint32_t *)(work->tape.data + at + sizeof one);
+        for (work->place.rank = 0; work->place.rank < one.rank; work->place.rank++)
+            work->place.index[work->place.rank] = index[work->place.rank];
+        at += sizeof one + one.rank * sizeof *index;
+        put_entry(work, &one);
+    }
 }
 
 /* Sets aside the whole file in `out`, and points each array to its place there. */
@@ -162,16 +196,25 @@ static bool lay_out(packer *work, zip_member *members, writer *out) {
 
 static bool fill(packer *work, writer *out) {
     zip_member *members = mem_new(zip_member, array_count(work));
-    bool ok = (members || fail_memory(work->error)) && lay_out(work, members, out) && put_all(work);
-    if (ok)
+    bool ok = (members || fail_memory(work->error)) && lay_out(work, members, out);
+    if (ok) {
+        replay(work);
         zip_finish(out->bytes.data, members, array_count(work));
+    }
     mem_free(members);
     return ok;
 }
 
 static bool pack(packer *work, writer *out) {
     work->names = labels_new();
-    bool ok = (work->names || fail_memory(work->error)) && put_all(work) && fill(work, out);
+    reading job = {.error = work->error};
+    token root;
+    start_pass(work);
+    /* The tape's texts last while the reader is open. */
+    bool ok = json_open(&work->json, &job, work->outline, &root) &&
+              (work->names || fail_memory(work->error)) && put_object(work) && fill(work, out);
+    json_close(&work->json);
+    buffer_free(&work->tape);
     buffer_free(&work->arrays);
     buffer_free(&work->name);
     labels_free(work->names);

@@ -57,6 +57,8 @@ static char peek(const lexer *from, size_t ahead) {
 
 /* The character at hand and its bytes; a byte that is not UTF-8 is the character -1. */
 static size_t decode(const lexer *from, int32_t *character) {
+    if (from->at < from->end && (*character = (unsigned char)*from->at) < 0x80)
+        return 1;
     utf8proc_ssize_t length =
         utf8proc_iterate((const uint8_t *)from->at, from->end - from->at, character);
     return length > 0 ? (size_t)length : 1;

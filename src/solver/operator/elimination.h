@@ -43,9 +43,11 @@ void elimination_measure(elimination *e, const problem *p, const double *values)
 void elimination_update_bounds(const elimination *e, const problem *p, const double *values,
                                range states);
 
+#define TIE_WIDTH (32 * ROUNDOFF)
+
 /* Q-values that are closer than this to the best one, `q` of `pair`, count as equal to it. */
 ALWAYS_INLINE double tie_width(const problem *p, uint32_t pair, double q) {
-    return 32 * ROUNDOFF * (fabs(q) + fabs(p->reward[pair]));
+    return TIE_WIDTH * (fabs(q) + fabs(p->reward[pair]));
 }
 
 /* At least twice the tie width of any pair whose Q-value is near `q`, whichever that is: its

@@ -166,7 +166,7 @@ static q_source pick_source(max_operator *t, const double *values) {
 /* A Q-value q is off by at most e V + r |reward| + ROUNDOFF |q|, where V bounds the values and
  * |reward| <= |q| + V. With its error added, q still rises with q, so the best pair's error covers
  * all the others: an action worth -1e9 costs nothing. DBL_MIN covers what underflowed. */
-static double rounding_of(const problem *p, const backup *last, double step_cost) {
+double max_rounding(const problem *p, const backup *last, double step_cost) {
     double residual = residual_of(last), values = last->magnitude + residual;
     double error =
         (expectation_error(p) + data_error(p)) * values +
@@ -192,7 +192,7 @@ static bool apply(bellman_operator *op, iterate *at) {
     at->last = job.parts[0];
     for (uint32_t slot = 1; slot < ranges; slot++)
         at->last = backup_join(at->last, job.parts[slot]);
-    at->last.rounding = rounding_of(p, &at->last, at->step_cost);
+    at->last.rounding = max_rounding(p, &at->last, at->step_cost);
     /* Values that were once huge or not finite would spoil the elimination for good. */
     if (!isfinite(at->last.total_change) || t->elimination.margin > at->last.magnitude)
         elimination_forget(&t->elimination, p);

@@ -21,6 +21,9 @@ void max_operator_close(max_operator *t);
 /* Goes on with a problem that differs only in its rewards and worths. */
 void max_operator_set_rewards(max_operator *t, const problem *p);
 
+/* The `rounding` of such a backup, from the rest of it. */
+double max_rounding(const problem *p, const backup *last, double step_cost);
+
 /* Reward plus discounted expectation of `values`, for every pair, unless `q_values` is NULL. */
 void q_values_of(const problem *p, const double *values, double *q_values);
 

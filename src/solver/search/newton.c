@@ -186,7 +186,8 @@ bool newton_step(newton *s, step_request request) {
         return true;
     bool is_direct = strategy_uses(&s->linear, MDPD_METHOD_SPARSE_LU);
     bool policy_moved = rows_changed && s->linear.chain.rows_changed > rows_changed;
-    if (is_direct && (!policy_moved || s->plain_steps || is_always_direct(s->at->op->rows)))
+    if (is_direct && (!policy_moved || s->plain_steps || is_always_direct(s->at->op->rows) ||
+                      s->linear.exact.dense))
         return true;
     if (is_direct && !strategy_have_order(&s->linear, true))
         return false;

@@ -113,7 +113,8 @@ void strategy_note_setback(strategy *s) {
 }
 
 bool is_always_direct(const problem *p) {
-    return p->n_states <= MOST_STATES_ALWAYS_DIRECT || suits_dense(p->n_states, p->gamma);
+    return p->n_states <= MOST_STATES_ALWAYS_DIRECT ||
+           (p->n_states <= MOST_STATES_ALWAYS_DENSE && p->gamma < 1);
 }
 
 /* A model that is only a few states across factorises with hardly any fill, whereas sweeps take
@@ -124,7 +125,7 @@ void strategy_choose_first(strategy *s, const control *c) {
     bool may_be_narrow = p->n_states > NARROW_WIDTH * NARROW_WIDTH &&
                          p->n_entries <= NARROW_WIDTH * (double)p->n_pairs;
     s->granted = larger(s->granted, 2 * c->direct_work);
-    s->chain.is_bare = suits_dense(p->n_states, p->gamma); /* the method will never change */
+    s->chain.is_bare = is_always_direct(p) && p->gamma < 1; /* the method will never change */
     if (is_always_direct(p) || c->direct_work > SMALL_WORK ||
         (may_be_narrow && (1 - p->gamma) * LONG_DISCOUNT < 1 &&
          diameter_of(s) >= larger(NARROW_WIDTH * NARROW_WIDTH, (double)p->n_states / NARROW_WIDTH)))
@@ -183,7 +184,8 @@ static bool review_richardson(strategy *s, const equation *e) {
     bool guesses_well = p->gamma == 1 && p->ends && p->longest_row <= SMALL_WIDTH;
     bool given_up = s->is_chain || richardson_is_too_slow(
                                        s, e, guesses_well ? STEPS_FACTORED / 3.0 : STEPS_FACTORED);
-    if (given_up && pow(s->at->op->n_states, 3) / 3 <= DIRECT_STEPS * factored_step_work(s)) {
+    if (given_up && (suits_dense(p->n_states, p->gamma) ||
+                     pow(p->n_states, 3) / 3 <= DIRECT_STEPS * factored_step_work(s))) {
         s->method = &s->exact.solver; /* even full factors would cost little more */
         return true;
     }
