@@ -2,7 +2,7 @@
 
 BENCH_PACKAGES := time wrk postgresql
 BENCH_VENV := build/venv/tests/bench
-BENCH_PYTHON = MDPD_BINARY=$(BUILD)/mdpd ONLY='$(ONLY)' QVBS='$(QVBS)' $(BENCH_VENV)/bin/python
+BENCH_PYTHON = PYTHONPATH=src/python MDPD_BINARY=$(BUILD)/mdpd ONLY='$(ONLY)' QVBS='$(QVBS)' $(BENCH_VENV)/bin/python
 
 build/bench/bandwidth: tests/bench/tools/bandwidth.c
 	@mkdir -p $(@D)
