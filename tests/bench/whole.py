@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 import mdpd
 import numpy as np
+
 from harness import BINARY, Table, seconds_of, show_ratio, show_seconds, wanted
 from whole_jobs import JOBS
 from whole_jobs.job import Array

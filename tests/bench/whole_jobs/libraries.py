@@ -9,8 +9,9 @@ from typing import Any
 import gymnasium
 import mdpd
 import numpy as np
-from families.core import garnet
 from quantecon.markov import DiscreteDP
+
+from families.core import garnet
 
 from .job import TOLERANCE, Array, Job, iterate
 
