@@ -104,6 +104,17 @@ def test_formulas_with_arrays_as_parameters():
             assert answer.values == pytest.approx(2 * (pay - 1))
 
 
+def test_scenarios_by_key():
+    paid = mdpd.batch(Q=Q, scenarios={"rewards": [R, 2 * R], "gamma": [0.5, 0]})
+    assert paid.results.values == pytest.approx(np.array([[4, 8], [2, 8]]))
+    text = (
+        'param pay\nparam mood\nparam cut\nstate x in 0..0\nreward = pay * (mood == "glad") - cut'
+    )
+    drawn = {"parameters": {"pay": range(3), "mood": np.array(["glad", "sad", "glad"], object)}}
+    answer = mdpd.batch(text, scenarios=drawn, parameters={"cut": 1}, gamma=0.5)
+    assert answer.results.values[:, 0] == pytest.approx([-2, -2, 2])
+
+
 def test_each_operation():
     model = {"Q": Q, "R": R, "gamma": 0.5}
     assert mdpd.validate(model).n_pairs == 3

@@ -69,6 +69,26 @@ def test_an_environment_gives_its_start():
         mdpd.solve(gymnasium.make("CartPole-v1"), gamma=0.9)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        {s: {a: [(0.5, s, a, False), (0.5, 1 - s, 2 * s, a)] for a in (0, 1)} for s in (0, 1)},
+        {0: {0: [(1, 1, 1)]}, 1: {0: [(1, 0, 2)]}},
+        {0: {0: [(1, 1, 1, True)]}, 1: {0: []}},
+        {0: {1: [(1, 1, 1, False)], 0: [(1, 0, 0, False)]}, 1: {0: [(1, 0, 2, False)]}},
+        {0: {0: [(1, "end", 1, True)]}},
+        {0: {0: [(1, 7, 1, True)]}},
+        {"a": {"go": [(1, "a", 1, False)]}},
+        [[[(1, 0, 1, False)]]],
+    ],
+)
+def test_an_environment_is_solved_as_its_table_is(table):
+    env = gymnasium.Env()
+    env.P = table
+    ours, theirs = mdpd.solve(env, gamma=0.9), mdpd.solve(P=table, gamma=0.9)
+    pd.testing.assert_frame_equal(ours.to_frame(), theirs.to_frame())
+
+
 def rows():
     state, action, following = np.indices(Q.shape).reshape(3, -1)
     columns = {"state": state, "action": action, "next": following, "probability": Q.ravel()}

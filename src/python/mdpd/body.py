@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 PIECE_BYTES = 1 << 20
 MOST_AXES = 4  # of an array that the server reads
 LONGEST_IN_QUERY = 2000  # characters of one option
+MOST_IN_QUERY = 16  # items of an array
 
 Piece = bytes | memoryview
 Content = Piece | NDArray[Any] | Path
@@ -79,7 +80,7 @@ def npy(array: NDArray[Any]) -> list[Content]:
     return [_npy_header(array.dtype.str, array.shape, is_fortran), array.T if is_fortran else array]
 
 
-def _is_npy(value: Any) -> bool:
+def is_npy(value: Any) -> bool:
     return (
         type(value) in (np.ndarray, np.memmap)
         and value.dtype.kind in "biufU"
@@ -137,7 +138,7 @@ def to_json(value: Any) -> str:
 
 def _as_query(value: Any) -> str | None:
     """None for a value that a query would change, or has no room for."""
-    if isinstance(value, np.ndarray) and value.size > LONGEST_IN_QUERY:
+    if isinstance(value, np.ndarray) and value.size > MOST_IN_QUERY:
         return None
     if isinstance(value, str):
         text = value if value.isidentifier() and value != "null" else None
@@ -170,9 +171,9 @@ def encode(keys: dict[str, Any], files: list[File]) -> tuple[str, Body]:
         if value is None:
             continue
         # A file may hold options of its own, and only the query wins over those.
-        if files and key not in _MODEL_KEYS and (text := _as_query(value)):
+        if files and key not in _MODEL_KEYS and "." not in key and (text := _as_query(value)):
             query.append(f"{quote(key)}={text}")
-        elif _is_npy(value):
+        elif is_npy(value):
             parts.append(File("", npy(value), key))
         else:
             rest[key] = value

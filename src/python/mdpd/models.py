@@ -6,14 +6,16 @@ They are known by their attributes, so that none of those libraries is imported 
 from __future__ import annotations
 
 import os
+import struct
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .body import Content, File, label_text, npy
+from .body import MOST_IN_QUERY, Content, File, is_npy, label_text, npy
 
 Keys = dict[str, Any]
 
@@ -26,6 +28,10 @@ def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
     """The request for a model and keywords, which win over the model's own keys."""
     keys, files = _unpack(model, given)
     keys.update(given)
+    if "scenarios" in keys:
+        _take_scenario_columns(keys)
+    if isinstance(keys.get("parameters"), dict):
+        _take_parameter_arrays(keys)
     for key, value in list(keys.items()):
         if isinstance(value, os.PathLike):
             files.append(_file(keys.pop(key))._replace(key=key))
@@ -66,6 +72,30 @@ def _unpack(model: Any, given: Keys) -> tuple[Keys, list[File]]:
     )
 
 
+def _take_scenario_columns(keys: Keys) -> None:
+    """Scenarios may come by key, each with an entry a scenario, as in {"gamma": [0.5, 0.9]}."""
+
+    def take(name: str, value: Any) -> None:
+        if isinstance(value, Mapping) or _is_frame(value):
+            for key, inner in value.items():
+                take(f"{name}.{key}", inner)
+        else:
+            column = np.asarray(value)
+            keys[name] = np.array(column.tolist()) if column.dtype == object else column
+
+    if isinstance(keys["scenarios"], Mapping) or _is_frame(keys["scenarios"]):
+        take("scenarios", keys.pop("scenarios"))
+
+
+def _take_parameter_arrays(keys: Keys) -> None:
+    """A large array goes beside the JSON, whose numbers are slow to write."""
+    given = keys["parameters"]
+    large = [name for name, value in given.items() if is_npy(value) and value.size > MOST_IN_QUERY]
+    if large:
+        keys.update({f"parameters.{name}": given[name] for name in large})
+        keys["parameters"] = {name: given[name] for name in given if name not in large}
+
+
 def _file(name: str | os.PathLike[str]) -> File:
     path = Path(name).expanduser()
     return File(path.name, [path if path.is_file() else path.read_bytes()])
@@ -74,7 +104,31 @@ def _file(name: str | os.PathLike[str]) -> File:
 def _gymnasium(environment: Any) -> Keys:
     if not hasattr(environment, "P"):
         raise TypeError(f"{type(environment).__name__} has no table P of its transitions")
-    return {"P": environment.P, "start": getattr(environment, "initial_state_distrib", None)}
+    start = getattr(environment, "initial_state_distrib", None)
+    rows = _numbered_rows(environment.P)
+    return ({"P": environment.P} if rows is None else {"transitions": rows}) | {"start": start}
+
+
+def _numbered_rows(table: Any) -> NDArray[np.float64] | None:
+    """The usual table as a matrix of rows, which is quicker to write than JSON. None for any other:
+    one with labels, with actions that some states lack, or with outcomes that omit `done`."""
+    if type(table) is not dict or list(table) != list(range(len(table))) or not table:
+        return None
+    if set(map(type, table.values())) != {dict} or set(map(tuple, table.values())) != {
+        tuple(range(len(table[0])))
+    }:
+        return None
+    pairs = list(chain.from_iterable(map(dict.values, table.values())))
+    try:
+        outcomes = list(chain.from_iterable(pairs))
+        if set(map(len, outcomes)) != {4} or not all(pairs):
+            return None
+        cells = struct.pack(f"{4 * len(outcomes)}d", *chain.from_iterable(outcomes))
+    except (TypeError, struct.error):
+        return None
+    chance, target, reward, done = np.frombuffer(cells).reshape(-1, 4).T
+    pair = np.arange(len(pairs)).repeat(np.fromiter(map(len, pairs), np.intp))
+    return np.array([*np.divmod(pair, len(table[0])), target, chance, reward, done]).T
 
 
 def _quantecon(model: Any, given: Keys) -> Keys:

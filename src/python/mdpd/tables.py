@@ -22,11 +22,13 @@ SHOWN_ROWS = 10
 
 def _variables(answer: Answer, kind: str) -> dict[str, NDArray[Any]]:
     found = dict(answer.get(f"{kind}_variables", {}))
-    if list(found) != ["name", "values"] or found["values"].ndim < 2:
+    if not answer._items:
         return found
-    # A batch lists them as JSON does, padded to the longest.
-    rows = (row[row == row if row.dtype.kind != "U" else row != ""] for row in found["values"])
-    return dict(zip(found["name"].tolist(), rows, strict=True))
+    # A batch pads each variable's values to the longest list, and has the variables of all results.
+    own = {
+        key: row[row != "" if row.dtype.kind == "U" else row == row] for key, row in found.items()
+    }
+    return {key: row for key, row in own.items() if len(row)}
 
 
 def _typed(labels: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:

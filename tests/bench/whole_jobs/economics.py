@@ -25,10 +25,7 @@ def aiyagari(points: int = 200, levels: int = 7) -> Job:
         answer = mdpd.batch(
             EXAMPLES / "savings.mdpd",
             parameters={"points": points, "levels": levels},
-            scenarios=[
-                {"parameters": {"interest": rate, "wage": wage}}
-                for rate, wage in zip(rates, wages, strict=True)
-            ],
+            scenarios={"parameters": {"interest": rates, "wage": wages}},
             start=[0, shocks[0]],
             include="stationary",
             tolerance=TOLERANCE,

@@ -72,8 +72,7 @@ def treatment(count: int = 1000) -> Job:
     )
 
     def with_mdpd() -> Array:
-        names = "efficacy", "progress", "price"
-        scenarios = [{"parameters": dict(zip(names, row, strict=True))} for row in draws.T.tolist()]
+        scenarios = {"parameters": dict(zip(["efficacy", "progress", "price"], draws, strict=True))}
         budget = [{"measure": "spent", "at_most": BUDGET}]
         answer = mdpd.batch(
             PATIENT, scenarios=scenarios, constraints=budget, at=[], tolerance=TOLERANCE
