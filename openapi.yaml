@@ -1372,7 +1372,8 @@ components:
           type: array
           items:
             enum: [components, end_components, best_exits, best_first, gauss_seidel, prioritized_sweeping,
-                   richardson, substitution, incomplete_lu, sparse_lu, backward_induction]
+                   richardson, substitution, incomplete_lu, sparse_lu, backward_induction,
+                   variable_elimination]
         iterations: {type: integer, minimum: 0}
         history:
           description: An entry an iteration, thinned evenly to 2,000 in a long run.

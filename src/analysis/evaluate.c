@@ -67,6 +67,10 @@ static bool evaluate_stages(evaluation_job *job) {
 }
 
 static bool evaluate_policy(evaluation_job *job) {
+    chain_room room;
+    if (job->model->factors)
+        return solve_induced(
+            job, factored_chain(&room, job->model, job->policy->actions, job->policy->by_stage));
     bool varies = job->policy->by_stage || job->model->stages;
     if (!(varies ? evaluate_stages(job) : evaluate_rule(job)))
         return false;
@@ -132,9 +136,9 @@ static bool find_optimum(evaluation_job *job) {
     mdpd_options options = side_options(job->options);
     options.tolerance = job->options->tolerance;
     options.optimal_actions = job->options->optimal_actions;
-    /* The library gives the whole optimum. A model that varies by stage comes only from a request,
+    /* The library gives the whole optimum. A model with no rows comes only from a request,
      * whose answer has no use for the later stages. */
-    bool each_policy = !job->model->stages;
+    bool each_policy = !job->model->stages && !job->model->factors;
     mdpd_error why;
     if ((job->result->optimum = solve_within(&job->left, job->model, options, each_policy, &why)))
         return true;

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "model/column.h"
+#include "model/factors.h"
 #include "model/start.h"
 #include "solve/options.h"
 #include "solve/rows.h"
@@ -38,6 +39,20 @@ static bool follow_rule(const allowance *left, const mdpd_model *model, const md
     return ok;
 }
 
+/* A factored model writes out the rows that the policy can take. */
+static bool follow_rows(const allowance *left, const mdpd_model *model, const mdpd_options *options,
+                        const mdpd_policy *policy, const double *start, flow_kind kind, flow *found,
+                        mdpd_error *error) {
+    const factor_source *source = model->factors ? model->factors->source : NULL;
+    mdpd_model *rows =
+        source ? source->flatten(source, policy->by_stage ? NULL : policy->actions, error) : NULL;
+    bool ok = (rows || !source) &&
+              (horizon_of(options) ? follow_cohort : follow_rule)(left, rows ? rows : model, options, policy,
+                                                                  start, kind, found, error);
+    mdpd_model_free(rows);
+    return ok;
+}
+
 bool policy_flow(const allowance *left, const mdpd_model *model, const mdpd_options *options,
                  const mdpd_policy *policy, const double *start, flow_kind kind, flow *found,
                  mdpd_error *error) {
@@ -49,8 +64,7 @@ bool policy_flow(const allowance *left, const mdpd_model *model, const mdpd_opti
     for (size_t state = 0; shares && state < n; state++)
         shares[state] = start[state] / sum;
     bool ok = ((found->shares && shares) || fail_memory(error)) &&
-              (horizon_of(options) ? follow_cohort : follow_rule)(left, model, options, policy,
-                                                                  shares, kind, found, error);
+              follow_rows(left, model, options, policy, shares, kind, found, error);
     mem_free(shares);
     if (!ok)
         mem_free(take(found->shares));

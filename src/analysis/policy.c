@@ -42,7 +42,8 @@ static bool find_pair(const mdpd_model *model, uint32_t state, uint32_t action, 
 bool policy_find_weight(const mdpd_model *model, uint32_t state, uint32_t action, size_t *at,
                         mdpd_error *error) {
     uint32_t pair = 0;
-    bool found = pairs_vary(model) || find_pair(model, state, action, &pair, error);
+    bool found =
+        pairs_vary(model) || model->factors || find_pair(model, state, action, &pair, error);
     *at = pairs_vary(model) ? first_weight_of(model, state) + action : pair;
     return found;
 }

@@ -46,7 +46,8 @@ bool policy_suits_criterion(const mdpd_policy *policy, const mdpd_options *optio
                             mdpd_error *error);
 
 /* The checks themselves, for a reader that can say where in its input a fault is. Where the pairs
- * vary by stage, an action that is not available is found only when that stage is loaded. */
+ * vary by stage or are not listed, an action that is not available is found only when it is taken.
+ */
 bool policy_find_weight(const mdpd_model *model, uint32_t state, uint32_t action, size_t *at,
                         mdpd_error *error);
 bool policy_check_weights(const mdpd_model *model, uint32_t state, const double *weights,

@@ -3,7 +3,7 @@
 #define ANALYSIS_SHARED_H
 
 #include "base/parallel.h"
-#include "model/stages.h"
+#include "model/factors.h"
 
 #include <mdpd/analysis.h>
 
@@ -35,6 +35,8 @@ static inline bool is_interruption(mdpd_status status) {
 mdpd_options side_options(const mdpd_options *options);
 
 static inline bool has_actions(const mdpd_model *model, uint32_t state) {
+    if (model->factors)
+        return !model->factors->terminal || !model->factors->terminal[state];
     return model->first_pair[state] < model->first_pair[state + 1];
 }
 

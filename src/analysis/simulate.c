@@ -322,7 +322,8 @@ mdpd_simulation *mdpd_simulate(const mdpd_model *model, const mdpd_options *opti
         result->mean_time = result->optimal_value = NAN;
     team_enter();
     bool done = check_request(&job) && plan_episodes(&job) &&
-                (!job.episodes.policy || (model->stages ? run_stagewise : run_in_lockstep)(&job)) &&
+                (!job.episodes.policy ||
+                 (model->stages || model->factors ? run_stagewise : run_in_lockstep)(&job)) &&
                 describe_returns(&job);
     team_leave();
     alias_tables_free(&job.plan.tables);

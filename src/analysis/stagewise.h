@@ -1,4 +1,4 @@
-/* Episodes of a model that varies by stage. All the episodes of a wave take each step together, so
+/* Episodes of a model with no rows. All the episodes of a wave take each step together, so
  * that a stage is read once a wave. Each draws from its own stream, so it comes out the same in any
  * wave. */
 #ifndef ANALYSIS_STAGEWISE_H

@@ -47,6 +47,8 @@ static bool read_weight(void *context, uint32_t action, const json_t *item, cons
 
 static bool read_distribution(policy_reader *reader, uint32_t state, const json_t *item,
                               const path *place, mdpd_error *error) {
+    if (reader->model->factors) /* request_needs_rows took it for an action */
+        return refuse_value(item, place, "an action", error);
     reader->state = state;
     const double *weights = stage_weights(reader);
     return (weights || fail_memory(error)) &&
@@ -58,7 +60,7 @@ static bool read_choice_of(void *context, uint32_t state, const json_t *item, co
                            mdpd_error *error) {
     policy_reader *reader = context;
     const mdpd_model *model = reader->model;
-    if (json_is_null(item) || first_weight_of(model, state) == first_weight_of(model, state + 1))
+    if (json_is_null(item) || !(pairs_vary(model) || has_actions(model, state)))
         return true;
     if (!is_one_label(actions_of(model), item))
         return read_distribution(reader, state, item, place, error);

@@ -64,6 +64,9 @@
 #define LIMIT_JOINT_VALUES 20000000u
 #define LIMIT_JOINT_CELLS 4e7
 
+/* The cases of one variable that a factored model evaluates: about a minute of work. */
+#define LIMIT_FACTORED_CASES 2e10
+
 /* An endless law stops where less than this is left. */
 #define LIMIT_LAW_TAIL 1e-14
 

@@ -17,6 +17,17 @@ static inline double stream_next_unit(uint64_t *stream) {
     return (double)(stream_next(stream) >> 11) * 0x1p-53;
 }
 
+/* An index with these weights, where they last too short a time to repay an alias table. `unit` is
+ * from 0 up to their sum, within rounding. */
+static inline uint32_t draw_by_inversion(const double *weights, uint32_t count, double unit) {
+    uint32_t index = 0;
+    while (index + 1 < count && (unit -= weights[index]) >= 0)
+        index++;
+    while (weights[index] == 0)
+        index--;
+    return index;
+}
+
 /* Neighbouring seeds and numbers give unrelated streams. */
 static inline uint64_t stream_open(uint64_t seed, uint64_t number) {
     uint64_t stream = stream_next(&seed) ^ number;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "model/clock.h"
+#include "model/factors.h"
 #include "model/measures.h"
 #include "model/stages.h"
 #include "model/state_sets.h"
@@ -46,6 +47,8 @@ void mdpd_model_free(mdpd_model *model) {
         model->outcome_source->free(model->outcome_source);
     if (model->stages)
         model->stages->free(model->stages);
+    if (model->factors)
+        model->factors->source->free(model->factors->source);
     labels_free(model->state_labels);
     labels_free(model->action_labels);
     mem_free(model);

@@ -41,6 +41,7 @@ struct outcome_source {
 };
 
 typedef struct stage_source stage_source;
+typedef struct model_factors model_factors;
 typedef struct state_set state_set;
 typedef struct measure_set measure_set;
 typedef struct model_uncertainty model_uncertainty;
@@ -100,6 +101,8 @@ struct mdpd_model {
 
     stage_source
         *stages; /* NULL, unless the data varies by stage and there are no rows: stages.h */
+
+    const model_factors *factors; /* NULL, unless there are neither pairs nor rows: factors.h */
 
     state_set *state_sets; /* a list, or NULL: state_sets.h */
     model_goal goal;

@@ -16,6 +16,7 @@ typedef struct call {
     bool keeps_each_policy;    /* in `policy_by_stage` */
     const given_policy *given; /* NULL for the best policy */
     bool only_clamps;          /* the model's graph does not say which chances are 0 or 1 */
+    bool is_complete;          /* the solution is that of another call, and needs nothing more */
 
     problem problem;
     control control;
@@ -42,6 +43,9 @@ bool solve_stages_by(call *job, bellman_operator *op, const double *final_values
 stage_consumer keep_stage;
 /* Returns the final values as maximised, or NULL. Close `t` either way. */
 const double *open_layers(call *job, struct layered_operator *t);
+
+/* factored/solve.c: fills the result of a model with `factors`, or else replaces the solution. */
+bool solve_factored(call *job);
 
 /* general.c: does the same under any criterion, for a call that `is_general`. */
 bool solve_generally(call *job, settings how);

@@ -4,9 +4,7 @@
 #include "base/extremes.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "solver/kernel.h"
-
-#include <float.h>
+#include "solve/terms.h"
 
 /* Of parallel_range's work. A layer's values stay in one core's cache unless it is shared out, so
  * that pays only for a large one. */
@@ -173,31 +171,6 @@ ALWAYS_INLINE void choose(const choice_pass *job, range states, backup *found, s
     found->policy_changes = changes;
 }
 
-ALWAYS_INLINE void measure_changes(const iterate *at, range states, backup *found) {
-    const double *improved = at->improved, *values = at->values;
-    quad high = {-INFINITY, -INFINITY, -INFINITY, -INFINITY}, depth = high, total = {0};
-    size_t state = states.begin, count = states.end - states.begin;
-    for (; state + 4 <= states.end; state += 4) {
-        quad change = *(const quad *)(improved + state) - *(const quad *)(values + state);
-        quad size = -change;
-        raise_lanes(&high, &change);
-        raise_lanes(&depth, &size);
-        raise_lanes(&size, &change);
-        total += size;
-    }
-    found->high = greatest_lane(&high);
-    found->low = -greatest_lane(&depth);
-    found->total_change = (total[0] + total[1]) + (total[2] + total[3]);
-    for (; state < states.end; state++) {
-        double change = improved[state] - values[state];
-        found->high = larger(found->high, change);
-        found->low = smaller(found->low, change);
-        found->total_change += fabs(change);
-    }
-    found->magnitude = larger(greatest_of(improved + states.begin, count, 1, 0),
-                              greatest_of(improved + states.begin, count, -1, 0));
-}
-
 VECTORISED static void choose_in_states(void *context, range states) {
     choice_pass *job = context;
     const mdpd_model *choices = &job->stage->choices;
@@ -227,24 +200,13 @@ VECTORISED static reward_bounds set_landings(layered_operator *t, const double *
     return rewards;
 }
 
-/* A Q-value q is the expectation of a sum of terms, so its error is a share of A, the expectation
- * of the sum of their sizes. A is |q| plus twice what cancels, and that is at most the smaller of
- * the gains and the losses. With its error added, q still rises with q, so the best pair's error
- * covers all the others. DBL_MIN covers what underflowed. */
 static double share_of_sizes(const model_stage *stage, reward_bounds terms) {
-    double share = terms.relative + 3 * ROUNDOFF;
+    double share = 3 * ROUNDOFF;
     for (uint32_t i = 0; i < stage->n_layers; i++) {
         double longest = stage->layers[i].longest;
         share += (smaller(longest, longest / 4 + 6) + 1) * ROUNDOFF + DATA_ERROR;
     }
-    return share * (1 + 0x1p-10);
-}
-
-static double rounding_of(double share, reward_bounds terms, const backup *last) {
-    double sizes = last->magnitude + last->loss + 2 * smaller(terms.gains, terms.losses);
-    double largest = terms.gains + terms.losses;
-    return share * sizes + 2 * ROUNDOFF * residual_of(last) + terms.slack +
-           (largest > 0 ? larger(largest, 1) * DBL_MIN : 0);
+    return share_with_terms(share, terms);
 }
 
 static bool apply(bellman_operator *op, iterate *at) {
@@ -267,7 +229,7 @@ static bool apply(bellman_operator *op, iterate *at) {
         at->last = backup_join(at->last, job.parts[slot]);
     t->stage = stage;
     t->table = (q_table){stage->choices.first_pair, job.q_values, share_of_sizes(stage, terms)};
-    at->last.rounding = rounding_of(t->table.error_a_gap, terms, &at->last);
+    at->last.rounding = rounding_of_terms(t->table.error_a_gap, terms, &at->last);
     return at->last.magnitude <= LIMIT_VALUE ||
            fail(t->error, MDPD_INVALID, "at stage %u the values pass %g: scale the rewards down",
                 at->stage, LIMIT_VALUE);

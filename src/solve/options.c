@@ -17,10 +17,10 @@ const char *const mdpd_algorithm_names[] = {
     "q_learning"};
 const char *const mdpd_status_names[] = {"optimal", "iteration_limit", "time_limit",
                                          "precision_limit", "cancelled"};
-const char *const mdpd_method_names[] = {"components", "end_components",    "best_exits",
-                                         "best_first", "gauss_seidel",      "prioritized_sweeping",
-                                         "richardson", "substitution",      "incomplete_lu",
-                                         "sparse_lu",  "backward_induction"};
+const char *const mdpd_method_names[] = {
+    "components",           "end_components",      "best_exits",   "best_first",    "gauss_seidel",
+    "prioritized_sweeping", "richardson",          "substitution", "incomplete_lu", "sparse_lu",
+    "backward_induction",   "variable_elimination"};
 
 static bool solves(const mdpd_model *model, const mdpd_options *options, mdpd_algorithm algorithm) {
     mdpd_criterion criterion = options->criterion;

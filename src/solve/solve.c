@@ -26,6 +26,8 @@ const double *as_maximised(call *job, const double *numbers, size_t count) {
 
 static void pose_problem(call *job) {
     const mdpd_model *model = job->model;
+    if (model->factors)
+        return;
     job->problem = problem_of(model, job->options->gamma);
     if (job->options->criterion == MDPD_REACH) {
         pay_only_for_goal(&job->problem, &job->owned, model, job->sign);
@@ -69,6 +71,8 @@ static bool allocate_solution(call *job) {
 
 static bool run_solver(call *job) {
     const mdpd_options *options = job->options;
+    if (job->model->factors)
+        return solve_factored(job);
     bool by_recurrence =
         options->algorithm == MDPD_VALUE_ITERATION || options->algorithm == MDPD_Q_ITERATION;
     criterion_solver *solve = options->criterion == MDPD_AVERAGE      ? solve_average
@@ -123,7 +127,7 @@ static void translate_some_choices(void *context, range states) {
 void translate_choices(const call *job, const uint32_t *pairs, uint32_t *actions) {
     translating work = {.job = job, .in = pairs};
     work.out = actions;
-    if (job->model->stages) /* its operator chooses actions */
+    if (job->model->stages || job->model->factors) /* its operator chooses actions */
         memmove(actions, pairs, job->model->n_states * sizeof *actions);
     else
         parallel_range(job->model->n_states, job->model->n_states, translate_some_choices, &work);
@@ -235,8 +239,10 @@ static bool make_call(call *job) {
     if (job->owned.failed || !allocate_solution(job) || !run_solver(job) ||
         (job->options->criterion == MDPD_REACH && !settle_chances(job)))
         return false;
-    take_result(job);
-    history_conclude(&steps);
+    if (!job->is_complete) {
+        take_result(job);
+        history_conclude(&steps);
+    }
     return true;
 }
 

@@ -157,6 +157,20 @@
 #define LONGEST_WINDOW 4
 #define WORTH_MIXING 0.7
 #define LARGEST_GROWTH 1e3
+/* Without rows. The sweeps for one direction of GCR at first and at most; and the cells that its
+ * directions may hold, beyond the first. */
+#define LEAST_FREE_WINDOW 4
+#define LONGEST_FREE_WINDOW 4096
+#define FREE_DIRECTION_CELLS 0x1p23
+/* The share of the residual that a step leaves, until less than that share of the policy changes;
+ * and the share above which a whole cycle of GCR was too slow. */
+#define ROUGH_STEP 0.1
+#define SETTLED_POLICY 0.01
+#define SLOW_CYCLE 0.25
+/* The search gives up after this many rounds that lower the residual by less than that share. */
+#define FREE_PATIENCE 40
+#define LEAST_PROGRESS 1e-4
+
 /* GCR: the directions that it remembers, and the passes of substitution that it may take. */
 #define MOST_DIRECTIONS 10
 #define MOST_SUBSTITUTIONS 100

@@ -70,7 +70,7 @@ def check_q_values(model, answer, after, slack):
 def check_answer(model, answer):
     """Without a horizon, values that the interpreter's backup leaves in place are the optimal ones.
 
-    The answer must include the Q-values.
+    Its Q-values are checked too, if it has them.
     """
     assert answer["status"] == "optimal", answer["status"]
     check_variables(model, answer)
@@ -81,7 +81,7 @@ def check_answer(model, answer):
         list(enumerate(answer.get("policy_by_stage", [answer["policy"]])))
     ):
         after, values = values, model.backup(values, stage)
-        if stage == 0:
+        if stage == 0 and "q_values" in answer:
             check_q_values(model, answer, after, slack)
         check_choices(model, policy, stage, after, values, slack)
     for state in model.states:

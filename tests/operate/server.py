@@ -83,9 +83,9 @@ def free_port() -> int:
 
 
 @contextmanager
-def serve(*flags: str) -> Iterator[Server]:
+def serve(*flags: str, binary: Path = BINARY) -> Iterator[Server]:
     """Fails unless the server ends cleanly."""
-    with running([str(BINARY), "serve", "--log-level", "warning", *flags], {}) as server:
+    with running([str(binary), "serve", "--log-level", "warning", *flags], {}) as server:
         yield server
     assert server.process.returncode == 0, f"the server ended with {server.process.returncode}"
 

@@ -4,11 +4,13 @@
 #include "formats/forms/program_measures.h"
 #include "formats/options.h"
 #include "formats/values.h"
+#include "language/factored/factored.h"
 #include "language/fault.h"
 #include "language/flat/flat.h"
 #include "language/staged/staged.h"
 #include "model/column.h"
 #include "model/variables.h"
+#include "solve/factored/operator.h"
 
 #include <math.h>
 
@@ -201,14 +203,50 @@ static bool find_size(const flat_space *space, const model_need *need, const wat
     return ok;
 }
 
-static mdpd_model *expand_stages(program **source, flat_space **space, const watch *limits,
-                                 mdpd_error *error) {
-    return staged_model(take(*source), take(*space), limits, error);
+/* The factors show which state has a fault, and its rows say what that is. Should they have none,
+ * they are the model. */
+static bool try_factors(program **source, flat_space **space, factoring_request *request,
+                        mdpd_model **made, mdpd_error *error) {
+    uint32_t faulty = NONE;
+    bool ok = factored_model(*source, *space, request, made, error) &&
+              (!*made || !(*made)->factors->may_fail || find_faulty_state(*made, &faulty, error)) &&
+              (faulty == NONE || flat_check_state(*space, 0, faulty, error));
+    if (!ok || faulty != NONE)
+        mdpd_model_free(take(*made));
+    if (*made)
+        factored_take_program(*made, take(*source), take(*space));
+    return ok;
 }
 
-static bool build(program **source, flat_space **space, uint32_t horizon, const model_need *need,
-                  const watch *limits, mdpd_model **alike, loaded_model *loaded,
-                  mdpd_error *error) {
+static mdpd_model *expand_without_rows(program **source, flat_space **space,
+                                       factoring_request *how, mdpd_error *error) {
+    mdpd_model *made = NULL;
+    if (program_uses_stage(*source))
+        return staged_model(take(*source), take(*space), how->limits, error);
+    return !try_factors(source, space, how, &made, error) || made
+               ? made
+               : flat_expand(*space, 0, how->limits, error);
+}
+
+static void explain_size(const factoring_request *request, mdpd_error *error) {
+    if (error->code != MDPD_TOO_LARGE || error->line)
+        return;
+    if (!request)
+        error_set(error, error->code, "",
+                  "%s; a request for only values and a policy, by auto, may need no "
+                  "transitions",
+                  error->detail);
+    else if (request->too_many && request->crowded)
+        fault_set(error, error->code, request->crowded->place,
+                  "%s; nor does it help to take one variable at a time, since %s alone has about "
+                  "%.3g cases",
+                  error->detail, request->crowded->name, request->too_many);
+}
+
+/* `factoring` is NULL where the request needs rows. */
+static bool build(program **source, flat_space **space, uint32_t horizon,
+                  factoring_request *factoring, const model_need *need, const watch *limits,
+                  mdpd_model **alike, loaded_model *loaded, mdpd_error *error) {
     const program *model = *source;
     if (!find_size(*space, need, limits, &loaded->size, error))
         return false;
@@ -219,15 +257,19 @@ static bool build(program **source, flat_space **space, uint32_t horizon, const 
          !add_final_values(*space, horizon, &loaded->extras, error)) ||
         (model->rule && !add_policy(*space, horizon, limits, &loaded->extras, error)))
         return false;
+    if (factoring && !only_describes && !program_uses_stage(model) &&
+        (!try_factors(source, space, factoring, &loaded->model, error) || loaded->model))
+        return loaded->model;
     /* What is kept for outcomes or sets of states would be of the other parameters. */
     if (alike && !only_describes && !need->keep_outcomes && !(*alike)->state_sets &&
-        !program_uses_stage(model))
+        !(*alike)->factors && !program_uses_stage(model))
         return flat_renew_rewards(loaded->model = take(*alike), *source, *space, limits, error);
     if (program_uses_stage(model) && !only_describes)
-        return (loaded->model = expand_stages(source, space, limits, error));
-    return (loaded->model = flat_expand(*space, 0, limits, error)) &&
-           (!need->keep_outcomes || only_describes ||
-            flat_offer_outcomes(loaded->model, source, space, limits, error));
+        return (loaded->model = staged_model(take(*source), take(*space), limits, error));
+    if (!(loaded->model = flat_expand(*space, 0, limits, error)))
+        explain_size(factoring, error);
+    return loaded->model && (!need->keep_outcomes || only_describes ||
+                             flat_offer_outcomes(loaded->model, source, space, limits, error));
 }
 
 watch definition_limits(const model_need *need, double time_limit) {
@@ -252,6 +294,9 @@ bool definition_expand(document *request, program **source, const model_need *ne
     bool ok = options_read(request->members, NULL, model->is_cost, may_lack_gamma, &options, error);
     uint32_t horizon = options.solver.horizon;
     watch limits = definition_limits(need, options.solver.time_limit);
+    bool is_endless = options.solver.criterion == MDPD_AVERAGE;
+    factoring_request factoring = {is_endless ? 1 : options.solver.gamma, horizon, &limits, NULL,
+                                   0};
     options_free(&options);
     if (ok && program_uses_stage(model) && !horizon && isinf(need->most_built))
         return fail_in_source(error, model->stage_place,
@@ -264,8 +309,10 @@ bool definition_expand(document *request, program **source, const model_need *ne
     for_goal.keep_outcomes |= member(request->members, "goal") || asks_for_balls(request->members);
     flat_scope scope = {horizon, (const uint64_t *)starts.data, starts.length / sizeof(uint64_t)};
     flat_space *space = ok ? flat_space_new(model, scope, &limits, error) : NULL;
-    program_expansion made = {model, space, scope, &limits, expand_stages, need};
-    ok = space && build(source, &space, horizon, &for_goal, &limits, alike, loaded, error) &&
+    program_expansion made = {model, space, scope, factoring, expand_without_rows, need};
+    ok = space && build(source, &space, horizon,
+                        request_needs_rows(request->members, model) ? NULL : &factoring, &for_goal,
+                        &limits, alike, loaded, error) &&
          program_add_measures(&made, request->members, loaded->model, error);
     flat_space_free(space);
     buffer_free(&starts);

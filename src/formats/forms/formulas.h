@@ -25,4 +25,7 @@ watch definition_limits(const model_need *need, double time_limit);
 bool definition_expand(document *request, program **source, const model_need *need,
                        mdpd_model **alike, loaded_model *loaded);
 
+/* needs_rows.c */
+bool request_needs_rows(const json_t *members, const program *model);
+
 #endif

@@ -42,6 +42,7 @@ bool program_take_weights(program *model, const json_t *members, const model_nee
 typedef struct expansion_recipe {
     const program *model;
     program_expander *expand;
+    factoring_request how;
     watch limits;
     flat_scope scope;
     uint64_t starts[];
@@ -54,7 +55,8 @@ static mdpd_model *expand_again(const mdpd_model *owner, double own, const doubl
     flat_space *space = copy && program_weigh(copy, own, weights, error)
                             ? flat_space_new(copy, recipe->scope, &recipe->limits, error)
                             : NULL;
-    mdpd_model *weighted = space ? recipe->expand(&copy, &space, &recipe->limits, error) : NULL;
+    factoring_request how = recipe->how;
+    mdpd_model *weighted = space ? recipe->expand(&copy, &space, &how, error) : NULL;
     flat_space_free(space);
     program_free(copy);
     return weighted;
@@ -65,7 +67,8 @@ static bool keep_recipe(const program_expansion *from, measure_set *measures, md
     expansion_recipe *recipe = measures->context = mem_alloc(1, sizeof *recipe + bytes);
     if (!recipe)
         return fail_memory(error);
-    *recipe = (expansion_recipe){from->model, from->expand, *from->limits, from->scope};
+    *recipe = (expansion_recipe){from->model, from->expand, from->how, *from->how.limits, from->scope};
+    recipe->how.limits = &recipe->limits;
     /* The solve that follows says by itself that it is out of time. */
     recipe->limits.time_limit = INFINITY;
     recipe->limits.listener = NULL;
@@ -85,7 +88,7 @@ static bool find_amounts(const program_expansion *from, const mdpd_model *expand
         next[i] = model->variables[i].next;
     mdpd_model pairs = {.n_pairs = expanded->n_pairs, .reward = mem_new(double, expanded->n_pairs)};
     bool ok = (pairs.reward || fail_memory(error)) &&
-              flat_renew_rewards(&pairs, model, from->space, from->limits, error);
+              flat_renew_rewards(&pairs, model, from->space, from->how.limits, error);
     *paid = (pair_amounts){pairs.reward, pairs.reward_is_noise, pairs.reward_slack, NULL, NULL};
     for (uint32_t i = model->first_state; i < model->first_action; i++)
         model->variables[i].next = next[i];

@@ -3,21 +3,21 @@
 #define FORMATS_FORMS_PROGRAM_MEASURES_H
 
 #include "formats/forms/form.h"
-#include "language/flat/flat.h"
+#include "language/factored/factored.h"
 
 /* Makes the request's weighted sum the program's reward, or refuses a program that has none. */
 bool program_take_weights(program *model, const json_t *members, const model_need *need,
                           mdpd_error *error);
 
-/* Expands a program as its request did. It may take both, leaving NULL. */
-typedef mdpd_model *program_expander(program **model, flat_space **space, const watch *limits,
+/* Expands a program, with no rows if it can. It may take both, leaving NULL. */
+typedef mdpd_model *program_expander(program **model, flat_space **space, factoring_request *how,
                                      mdpd_error *error);
 
 typedef struct program_expansion {
     program *model;
     const flat_space *space;
     flat_scope scope;
-    const watch *limits;
+    factoring_request how;
     program_expander *expand;
     const model_need *need;
 } program_expansion;

@@ -43,6 +43,10 @@ static double load_of(const expansion *work, flat_size size) {
     return fmax(size.transitions / LIMIT_TRANSITIONS, bytes_for(work, size) / (double)mem_budget());
 }
 
+bool flat_may_fit(const flat_space *space, flat_size size) {
+    return load_of(&(expansion){.draft.n_states = space->n_states}, size) <= 1;
+}
+
 static bool refuse_size(const expansion *work, flat_size size, mdpd_error *error) {
     const char *counted = work->draft.keep_outcomes ? "outcomes to simulate" : "transitions";
     if (size.transitions > LIMIT_TRANSITIONS)

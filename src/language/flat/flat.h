@@ -89,6 +89,11 @@ bool flat_measure(const flat_space *space, uint32_t stage, const watch *limits, 
 /* The model of one stage, or 0. One that is too large is refused from its estimate. */
 mdpd_model *flat_expand(const flat_space *space, uint32_t stage, const watch *limits,
                         mdpd_error *error);
+/* With only the pair of each state's action; or all, where that is MDPD_NO_ACTION. */
+mdpd_model *flat_expand_under(const flat_space *space, const uint32_t *actions, const watch *limits,
+                              mdpd_error *error);
+/* Whether a model of this size is within the limits. */
+bool flat_may_fit(const flat_space *space, flat_size size);
 /* Gives this program's rewards to the model of one that differs in nothing else. `model` is the
  * space's, and is of no use afterwards. */
 bool flat_renew_rewards(mdpd_model *expanded, program *model, const flat_space *space,

@@ -15,6 +15,10 @@ double discounted_bound(const backup *last, double gamma);
 /* Of `v`. It costs a pass over the problem, but rounds far less where gamma is near 1. */
 double discounted_bound_at(const problem *p, split_vector v, const uint32_t *policy);
 
+/* ---- Total reward, where no policy takes more than these expected steps: the same distances, for
+ * a backup's improved values and choice. */
+double total_bound(const backup *last, double steps);
+
 /* ---- Average reward, for a problem that never ends: the distance of an estimate from the optimal
  * gain and from the policy's, in every state. It only closes if those gains are all equal. */
 

@@ -8,6 +8,11 @@ double discounted_bound(const backup *last, double gamma) {
     return rounded_up((gamma * residual_of(last) + noise_of(last)) / (1 - gamma));
 }
 
+/* Any policy's values differ from the vector by at most d for each of its steps. */
+double total_bound(const backup *last, double steps) {
+    return rounded_up((steps + 1) * (residual_of(last) + noise_of(last)));
+}
+
 double discounted_bound_at(const problem *p, split_vector v, const uint32_t *policy) {
     advantage_range found = range_of_advantages(p, v, 0, policy, false);
     return rounded_up(larger(0, larger(found.most, -found.least)) / (1 - p->gamma));

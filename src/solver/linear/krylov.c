@@ -44,8 +44,7 @@ ALWAYS_INLINE double dot(const double *a, const double *b, range part) {
 }
 
 /* From differences, so that rows still sum to exactly 1 in single precision. */
-VECTORISED static void find_effect(void *context, range states) {
-    krylov *k = context;
+ALWAYS_INLINE void multiply_by_chain(const krylov *k, range states) {
     const chain c = *k->e->chain;
     const double *move = k->move[k->count], discount = k->e->discount;
     double *effect = k->effect[k->count];
@@ -56,8 +55,14 @@ VECTORISED static void find_effect(void *context, range states) {
             fall += link->probability * (here - move[link->next]);
         effect[state] = (1 - discount) * here + discount * fall;
     }
+}
+
+VECTORISED static void find_effect(void *context, range states) {
+    krylov *k = context;
+    if (!k->inverse.multiply)
+        multiply_by_chain(k, states);
     for (uint32_t j = 0; j < k->count; j++)
-        k->sums[states.slot][j] = dot(effect, k->effect[j], states);
+        k->sums[states.slot][j] = dot(k->effect[k->count], k->effect[j], states);
 }
 
 VECTORISED static void make_orthogonal(void *context, range states) {
@@ -81,13 +86,15 @@ VECTORISED static void shrink_residual(void *context, range states) {
 /* Returns the size of the residual, or NAN where the new direction is of no use. */
 static double add_direction(krylov *k) {
     uint32_t n = k->n, last = k->count;
-    size_t work = k->e->chain->n_links + (size_t)n * (2 + last);
+    size_t work = (k->e->chain ? k->e->chain->n_links : 0) + (size_t)n * (2 + last);
     k->e->work += k->inverse.work + (double)work + 8.0 * n;
     if (k->inverse.slow_mode && last == 0 && !k->takes_whole)
         memcpy(k->move[0], k->inverse.slow_mode, n * sizeof(double));
     else
         k->inverse.apply(k->inverse.context, k->residual, k->move[last]);
     k->move[last][n] = 0;
+    if (k->inverse.multiply)
+        k->inverse.multiply(k->inverse.context, k->move[last], k->effect[last]);
     uint32_t ranges = parallel_range(n, work, find_effect, k);
     for (uint32_t j = 0; j < last; j++)
         k->overlap[last][j] = total(k, ranges, j) / k->square[j];
@@ -130,7 +137,7 @@ static bool add_directions(krylov *k, scratch *arrays) {
     equation *e = k->e;
     double enough = larger(e->enough / e->size, FINEST_REDUCTION), left = 1;
     for (uint32_t allocated = 0; !(left <= enough) || !allocated;) {
-        if (k->count == (k->takes_whole ? 1 : MOST_DIRECTIONS)) {
+        if (k->count == (k->takes_whole ? 1 : k->inverse.directions)) {
             commit_directions(k);
             k->takes_whole = false;
         }
@@ -156,7 +163,8 @@ bool krylov_solve(equation *e, preconditioner inverse) {
     k.e = e;
     k.inverse = inverse;
     k.takes_whole = inverse.exact_but_on_a_cut;
-    k.n = e->chain->problem->n_states;
+    k.inverse.directions = e->chain ? MOST_DIRECTIONS : inverse.directions;
+    k.n = e->chain ? e->chain->problem->n_states : inverse.n_states;
     k.count = 0;
     k.residual = scratch_new(&arrays, double, k.n);
     if (!arrays.failed)

@@ -14,6 +14,11 @@ typedef struct preconditioner {
 
     bool exact_but_on_a_cut; /* its residual is 0 in all but a few states, however large there */
     const double *slow_mode; /* NULL, or an error that it can hardly shrink; laid out as `out` */
+
+    /* For an equation with no chain: its matrix times `in`, its size, and how many directions may
+     * be remembered. */
+    void (*multiply)(const void *context, const double *in, double *out);
+    uint32_t n_states, directions;
 } preconditioner;
 
 /* False when out of memory. */

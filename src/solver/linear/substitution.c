@@ -56,8 +56,11 @@ static bool solve(linear_solver *self, equation *e) {
     (void)self;
     scratch arrays = {0};
     double *slow = scratch_new(&arrays, double, (size_t)e->chain->problem->n_states + 1);
-    preconditioner inverse = {apply, e, 3.0 * (double)chain_work(e->chain), true,
-                              slow && find_slow_mode(e, slow) ? slow : NULL};
+    preconditioner inverse = {.apply = apply,
+                              .context = e,
+                              .work = 3.0 * (double)chain_work(e->chain),
+                              .exact_but_on_a_cut = true,
+                              .slow_mode = slow && find_slow_mode(e, slow) ? slow : NULL};
     e->work_limit = MOST_SUBSTITUTIONS * inverse.work;
     bool solved = slow && krylov_solve(e, inverse);
     scratch_free(&arrays);

@@ -1,0 +1,113 @@
+/* Factored or flat: which is less work. The unit is one multiplication of a sweep over sparse rows,
+ * and the figures are measured ratios to it. They change the time, never the proof. */
+#include "base/memory.h"
+#include "language/factored/factoring.h"
+
+#include <float.h>
+#include <math.h>
+
+#define CASE_WORK 8        /* evaluating one */
+#define EDGE_WORK 8        /* storing one */
+#define LANE_WORK 0.25     /* of an edge, in vector code */
+#define TRANSITION_WORK 16 /* writing out one, and each pair */
+#define PAIR_WORK 60
+#define FLAT_SWEEP_WORK 0.5 /* rows are skipped, or in single precision */
+#define USUAL_BACKUPS 10
+#define MOST_SWEEPS 1000
+#define MOST_FLAT_SWEEPS 100 /* by then it has a preconditioner */
+/* No more than sampling the flat model's size would take. */
+#define TRIFLING_WORK 1e6
+/* Up to this many transitions the flat model takes a fraction of a millisecond, and breaks ties
+ * exactly. */
+#define FEW_TRANSITIONS 32768
+
+/* Bytes for each cell of a table: it, its neighbour in the chain, and the choices in both. */
+#define CELL_BYTES 32
+#define EDGE_BYTES 32 /* as it is listed, and as it is kept */
+
+void open_budget(factoring *job, double gamma, uint32_t horizon) {
+    job->backups = horizon ? horizon : USUAL_BACKUPS;
+    job->sweeps = horizon ? 0 : fmin(10 / sqrt(1 - gamma), MOST_SWEEPS);
+}
+
+static bool fits(factoring *job, double count, double bytes, double limit) {
+    if (count <= limit && count * bytes <= (double)mem_budget())
+        return true;
+    job->too_many = count;
+    return false;
+}
+
+static double passes_over(const factoring *job, bool is_chance) {
+    return job->backups + (is_chance ? job->sweeps : 0);
+}
+
+double work_of_table(factoring *job, double cells) {
+    const factor *last =
+        job->chain.length ? (factor *)(job->chain.data + job->chain.length) - 1 : NULL;
+    return fits(job, cells, CELL_BYTES, LIMIT_TRANSITIONS)
+               ? cells * passes_over(job, !last || last->kind == FACTOR_CHANCE)
+               : INFINITY;
+}
+
+double work_of_factor(factoring *job, const factor_plan *plan, double cases, double edges) {
+    double lanes = grid_cells(&job->live) / grid_cells(&plan->rows);
+    if (!fits(job, edges, EDGE_BYTES, LIMIT_TRANSITIONS) ||
+        !fits(job, cases, 0, LIMIT_FACTORED_CASES))
+        return INFINITY;
+    return CASE_WORK * cases + EDGE_WORK * edges +
+           edges * (lanes < LANE_GROUP ? lanes : LANE_WORK * lanes) *
+               passes_over(job, plan->kind == FACTOR_CHANCE);
+}
+
+static double work_of_flat(const factoring *job, flat_size size) {
+    if (!flat_may_fit(job->space, size))
+        return INFINITY;
+    double of_policy = size.transitions * flat_states(job->space) / fmax(size.pairs, 1);
+    return TRANSITION_WORK * size.transitions + PAIR_WORK * size.pairs +
+           FLAT_SWEEP_WORK *
+               (job->backups * size.transitions + fmin(job->sweeps, MOST_FLAT_SWEEPS) * of_policy);
+}
+
+/* From the paths through the factors so far. */
+static flat_size size_so_far(const factoring *job) {
+    double states = flat_states(job->space), pairs = states, row = 1;
+    for (const factor *one = (factor *)job->chain.data;
+         one && one < (factor *)(job->chain.data + job->chain.length); one++)
+        if (one->target)
+            *(one->kind == FACTOR_CHOICE ? &pairs : &row) *=
+                (double)one->first_edge[one->n_rows] / one->n_rows;
+    return (flat_size){.pairs = pairs, .transitions = pairs * fmin(row, states + 1)};
+}
+
+bool can_afford(factoring *job, double work) {
+    work += job->work;
+    if (isinf(work))
+        return decline(job);
+    if (!job->flat_work && work <= fmax(TRIFLING_WORK, work_of_flat(job, size_so_far(job))))
+        return true;
+    if (!job->flat_work) {
+        flat_size size;
+        if (flat_estimate(job->space, 0, job->limits, &size, job->error))
+            job->flat_work = work_of_flat(job, size) + 1;
+        else if (job->error->code == MDPD_TOO_LARGE && watch_goes_on(job->limits, job->error))
+            job->flat_work = INFINITY; /* even one state is too large to write out */
+        else
+            return false;
+    }
+    return work <= job->flat_work || decline(job);
+}
+
+bool settle_cost(factoring *job, double *flat_work) {
+    flat_size size = size_so_far(job);
+    *flat_work = job->flat_work ? job->flat_work : work_of_flat(job, size);
+    return size.transitions > FEW_TRANSITIONS || decline(job);
+}
+
+bool is_surely_small(const program *model, const flat_space *space) {
+    double states = flat_states(space), row = 1;
+    for (uint32_t i = model->first_draw; i < model->n_variables; i++) {
+        const expr_node *counter = expr_at(&model->graph, model->variables[i].counter);
+        row *= model->variables[i].law.kind == LAW_BETWEEN ? 2 : counter->high - counter->low + 1;
+    }
+    return states * flat_actions(space) * fmin(row, states + 1) <= FEW_TRANSITIONS;
+}

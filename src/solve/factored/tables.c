@@ -1,0 +1,195 @@
+#include "solve/factored/tables.h"
+
+#include "base/sort.h"
+#include "base/team.h"
+#include "base/vector.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <sys/param.h>
+
+enum {
+    PAID_AT_A_TIME = 1024,
+    LINE = 8 /* cells of a cache line */
+};
+
+typedef struct running {
+    table_runner *runner;
+    table_run run;
+    const table_pass *pass;
+    lane_table in, out;
+    double scale; /* that `in` still needs */
+    int side;     /* of the buffers that `in` is in, or -1 while it is the caller's */
+    atomic_uint next_tile;
+} running;
+
+/* On a cache line's boundary, or NULL. */
+static void *renew_cells(buffer *room, size_t count) {
+    char *data = buffer_renew(room, count + LINE, sizeof(double));
+    return data ? data + -(uintptr_t)data % (LINE * sizeof(double)) : NULL;
+}
+
+/* Finds room for the output. That of a pass that keeps its place is the input's own, if it is large
+ * enough. */
+static bool place_output(running *job, size_t cells, bool keeps_place, bool has_marks) {
+    table_runner *runner = job->runner;
+    int side = job->side < 0 ? 0 : job->side ^ !keeps_place;
+    job->side = side;
+    job->out.marks = NULL;
+    return (job->out.values = renew_cells(&runner->values[side], cells)) &&
+           (!has_marks || (job->out.marks = renew_cells(&runner->marks[side], cells)));
+}
+
+/* ---- Landing, and paying. */
+
+static void land_cells(void *context, range cells) {
+    const running *job = context;
+    const uint32_t *landing = job->runner->model->landing;
+    const double *values = job->in.values, scale = job->scale, at_end = job->run.at_end;
+    double *out = job->out.values;
+    for (size_t cell = cells.begin; cell < cells.end; cell++) {
+        uint32_t state = landing ? landing[cell] : cell;
+        out[cell] = state < LANDS_IN_SINK    ? scale * values[state]
+                    : state == LANDS_IN_SINK ? at_end
+                                             : INFINITY;
+    }
+}
+
+static bool land(running *job) {
+    const model_factors *model = job->runner->model;
+    size_t cells = (size_t)cells_of(model->axes, &model->last);
+    if (!place_output(job, cells, false, false))
+        return false;
+    parallel_range(cells, cells, land_cells, job);
+    job->in = job->out;
+    job->scale = 1;
+    return true;
+}
+
+VECTORISED static void pay_cells(void *context, range cells) {
+    const running *job = context;
+    const projection *where = &job->pass->lanes_in;
+    const double *reward = job->pass->payment->reward, pay = job->run.pay;
+    double *values = job->in.values;
+    size_t cell = cells.begin;
+    for (; where->count == 1 && where->stride[0] == 1 && cell + 4 <= cells.end; cell += 4)
+        *(quad *)(values + cell) += pay * *(const quad *)(reward + cell);
+    for (uint32_t offsets[PAID_AT_A_TIME]; cell < cells.end; cell += PAID_AT_A_TIME) {
+        size_t count = MIN(PAID_AT_A_TIME, cells.end - cell);
+        fill_offsets(where, cell, count, offsets);
+        for (size_t i = 0; i < count; i++)
+            values[cell + i] += pay * reward[offsets[i]];
+    }
+}
+
+/* ---- A pass in tiles. */
+
+static size_t tile_room(const table_pass *pass) {
+    return (size_t)pass->most_nodes * pass->width;
+}
+
+static void run_tiles(void *context, size_t worker) {
+    running *job = context;
+    const table_pass *pass = job->pass;
+    size_t room = tile_room(pass);
+    double *cells = (double *)renew_cells(&(buffer){job->runner->gathered.data, 0, SIZE_MAX}, 0) +
+                    4 * room * worker;
+    uint32_t *lanes = (uint32_t *)job->runner->offsets.data + worker * pass->width;
+    bool has_marks = pass->kind == FACTOR_CHOICE;
+    lane_table tiles[] = {{cells, has_marks ? (uint64_t *)(cells + 2 * room) : NULL},
+                          {cells + room, has_marks ? (uint64_t *)(cells + 3 * room) : NULL}};
+    for (size_t first; (first = (size_t)job->next_tile++ * pass->width) < pass->n_lanes;) {
+        size_t width = MIN(pass->width, pass->n_lanes - first);
+        fill_offsets(&pass->lanes_in, first, width, lanes);
+        gather_nodes(&(transfer){job->in, tiles[0], pass->nodes_in, lanes, width, job->scale},
+                     (range){0, pass->layers[0].n_targets, 0});
+        for (uint32_t i = 0; i < pass->n_layers; i++)
+            apply_layer(&(layer_work){&pass->layers[i], tiles[i % 2], tiles[1 - i % 2], width,
+                                      job->run.pay, job->run.margin},
+                        (range){0, pass->layers[i].n_rows, 0});
+        fill_offsets(&pass->lanes_out, first, width, lanes);
+        scatter_nodes(
+            &(transfer){job->out, tiles[pass->n_layers % 2], pass->nodes_out, lanes, width, 1},
+            (range){0, pass->layers[pass->n_layers - 1].n_rows, 0});
+    }
+}
+
+static bool run_in_tiles(running *job) {
+    const table_pass *pass = job->pass;
+    size_t workers = MIN(team_cores(), howmany(pass->n_lanes, pass->width));
+    if (!renew_cells(&job->runner->gathered, 4 * tile_room(pass) * workers) ||
+        !buffer_renew(&job->runner->offsets, workers * pass->width, sizeof(uint32_t)) ||
+        !place_output(job, pass->cells, pass->keeps_place, pass->kind == FACTOR_CHOICE))
+        return false;
+    job->next_tile = 0;
+    team_run(workers, run_tiles, job);
+    return true;
+}
+
+/* ---- A pass over all its lanes at once. */
+
+static uint32_t first_row_of(const void *items, uint32_t slot, uint32_t ranges) {
+    const factor *layer = items;
+    return first_at_least(layer->first_edge, layer->n_rows,
+                          (uint32_t)((uint64_t)layer->first_edge[layer->n_rows] * slot / ranges));
+}
+
+static bool run_whole(running *job) {
+    const table_pass *pass = job->pass;
+    const factor *layer = pass->layers;
+    size_t cells = (size_t)layer->n_targets * pass->width;
+    bool has_marks = pass->kind == FACTOR_CHOICE;
+    double *values = renew_cells(&job->runner->gathered, cells * (1 + has_marks));
+    uint32_t *lanes = buffer_renew(&job->runner->offsets, pass->width, sizeof(uint32_t));
+    if (!values || !lanes)
+        return false;
+    lane_table input = {values, has_marks ? (uint64_t *)(values + cells) : NULL};
+    fill_offsets(&pass->lanes_in, 0, pass->width, lanes);
+    parallel_range(layer->n_targets, cells / 2, gather_nodes,
+                   &(transfer){job->in, input, pass->nodes_in, lanes, pass->width, job->scale});
+    if (!place_output(job, pass->cells, true, has_marks))
+        return false;
+    parallel_range_by(
+        first_row_of, layer, layer->n_rows,
+        (size_t)layer->first_edge[layer->n_rows] * howmany(pass->width, 4) / 2, apply_layer,
+        &(layer_work){layer, input, job->out, pass->width, job->run.pay, job->run.margin});
+    return true;
+}
+
+/* ---- The whole. */
+
+bool table_runner_open(table_runner *runner, const model_factors *model) {
+    *runner = (table_runner){.model = model};
+    return plan_passes(model, &runner->passes);
+}
+
+bool run_tables(table_runner *runner, table_run run, lane_table *made) {
+    const pass_list *passes = &runner->passes;
+    running job = {runner, run, .in = {(double *)run.values}, .scale = run.scale, .side = -1};
+    bool reads_states =
+        !runner->model->landing && passes->first_choice && !passes->items[0].payment;
+    if (!reads_states && !land(&job))
+        return false;
+    for (uint32_t i = 0; i < (run.chooses ? passes->count : passes->first_choice); i++) {
+        job.pass = &passes->items[i];
+        if (job.pass->payment) {
+            if (run.pay != 0)
+                parallel_range(job.pass->cells, job.pass->cells / 2, pay_cells, &job);
+            continue;
+        }
+        if (!(job.pass->is_tiled ? run_in_tiles : run_whole)(&job))
+            return false;
+        job.in = job.out;
+        job.scale = 1;
+    }
+    *made = job.in;
+    return true;
+}
+
+void table_runner_close(table_runner *runner) {
+    pass_list_free(&runner->passes);
+    buffer *all[] = {&runner->values[0], &runner->values[1], &runner->marks[0],
+                     &runner->marks[1],  &runner->gathered,  &runner->offsets};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        buffer_free(all[i]);
+}

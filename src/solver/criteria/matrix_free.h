@@ -1,0 +1,23 @@
+/* The endless criteria through an operator that has no rows, as far as a backup alone proves them:
+ * discounted reward, average reward where one gain holds in all states, and total reward where
+ * every policy ends. */
+#ifndef SOLVER_CRITERIA_MATRIX_FREE_H
+#define SOLVER_CRITERIA_MATRIX_FREE_H
+
+#include "solver/operator/matrix_free.h"
+#include "solver/solver.h"
+
+typedef enum free_outcome {
+    FREE_SOLVED,  /* or stopped */
+    FREE_STALLED, /* short of the target */
+    FREE_TIRED,   /* it has used up its work */
+    FREE_ENDLESS, /* under the total criterion, from `refused_state` some policy never ends */
+    FREE_FAILED   /* out of memory, or the operator failed */
+} free_outcome;
+
+/* The criterion is average reward if `out` has a gain, and otherwise follows from gamma. Its
+ * choices are the operator's. After the first three outcomes there is a result. */
+free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, double most_work,
+                               result *out);
+
+#endif
