@@ -47,8 +47,8 @@ static bool follow_rows(const allowance *left, const mdpd_model *model, const md
     mdpd_model *rows =
         source ? source->flatten(source, policy->by_stage ? NULL : policy->actions, error) : NULL;
     bool ok = (rows || !source) &&
-              (horizon_of(options) ? follow_cohort : follow_rule)(left, rows ? rows : model, options, policy,
-                                                                  start, kind, found, error);
+              (horizon_of(options) ? follow_cohort : follow_rule)(
+                  left, rows ? rows : model, options, policy, start, kind, found, error);
     mdpd_model_free(rows);
     return ok;
 }

@@ -53,6 +53,19 @@ def check_program(server, text, parameters):
     return is_factored(answer)
 
 
+def check_outlook(server, text, options):
+    """A policy's measures, and where it leads."""
+    flow = "distribution_by_stage" if "horizon" in options else "stationary"
+    found, truth = (
+        answer_in(post(server, "/evaluate", text, **options, include=[flow, *more]))
+        for more in ([], FLAT["include"])
+    )
+    for name, amount in truth["start_measures"].items():
+        slack = found["measure_bounds"][name] + truth["measure_bounds"][name]
+        assert abs(found["start_measures"][name] - amount) <= slack, name
+    assert found[flow] == truth[flow]
+
+
 def check_system(server, seed):
     """Returns the criterion, if the answer came from the factors."""
     text, ends = random_system(seed)
@@ -72,6 +85,8 @@ def check_system(server, seed):
     options |= {key: answer[key], "regret": False}
     earned = answer_in(post(server, "/evaluate", text, **options))
     check_agreement(answer, earned)
+    if seed % 2:
+        check_outlook(server, text, options)
     if answer["criterion"] != "average" and seed % 4 == 0:
         del options["regret"]
         steps = {} if "horizon" in options else {"steps": 300 if ends else 150}

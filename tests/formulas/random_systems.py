@@ -72,4 +72,5 @@ def random_system(seed):
     if rng.random() < 0.2:
         states.append("option only_reachable = true")
     amount = rng.choice(["reward = ({})", "cost = -({})"]).format(" + ".join(terms))
-    return "\n".join([*states, f"start {start}", *actions, *steps, amount]), ends
+    measures = [f"measure load = {load}", f"measure first = {terms[0]}"]
+    return "\n".join([*states, f"start {start}", *actions, *steps, amount, *measures]), ends

@@ -218,8 +218,8 @@ static bool try_factors(program **source, flat_space **space, factoring_request 
     return ok;
 }
 
-static mdpd_model *expand_without_rows(program **source, flat_space **space,
-                                       factoring_request *how, mdpd_error *error) {
+static mdpd_model *expand_without_rows(program **source, flat_space **space, factoring_request *how,
+                                       mdpd_error *error) {
     mdpd_model *made = NULL;
     if (program_uses_stage(*source))
         return staged_model(take(*source), take(*space), how->limits, error);
@@ -310,9 +310,10 @@ bool definition_expand(document *request, program **source, const model_need *ne
     flat_scope scope = {horizon, (const uint64_t *)starts.data, starts.length / sizeof(uint64_t)};
     flat_space *space = ok ? flat_space_new(model, scope, &limits, error) : NULL;
     program_expansion made = {model, space, scope, factoring, expand_without_rows, need};
-    ok = space && build(source, &space, horizon,
-                        request_needs_rows(request->members, model) ? NULL : &factoring, &for_goal,
-                        &limits, alike, loaded, error) &&
+    ok = space &&
+         build(source, &space, horizon,
+               request_needs_rows(request->members, model) ? NULL : &factoring, &for_goal, &limits,
+               alike, loaded, error) &&
          program_add_measures(&made, request->members, loaded->model, error);
     flat_space_free(space);
     buffer_free(&starts);

@@ -62,10 +62,13 @@ bool request_needs_rows(const json_t *members, const program *model) {
                                        "episodes",
                                        "steps",
                                        "trajectories",
-                                       "level", "weights", "measures",
+                                       "level",
+                                       "weights",
+                                       "measures",
                                        NULL};
     static const char *const algorithms[] = {"auto", "value_iteration", NULL};
-    static const char *const included[] = {"values_by_stage", "measures", "occupancy", "stationary", "distribution_by_stage", NULL};
+    static const char *const included[] = {
+        "values_by_stage", "measures", "occupancy", "stationary", "distribution_by_stage", NULL};
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)members, key, value)

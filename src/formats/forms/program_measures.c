@@ -67,7 +67,8 @@ static bool keep_recipe(const program_expansion *from, measure_set *measures, md
     expansion_recipe *recipe = measures->context = mem_alloc(1, sizeof *recipe + bytes);
     if (!recipe)
         return fail_memory(error);
-    *recipe = (expansion_recipe){from->model, from->expand, from->how, *from->how.limits, from->scope};
+    *recipe =
+        (expansion_recipe){from->model, from->expand, from->how, *from->how.limits, from->scope};
     recipe->how.limits = &recipe->limits;
     /* The solve that follows says by itself that it is out of time. */
     recipe->limits.time_limit = INFINITY;
