@@ -164,8 +164,9 @@ def test_every_format_says_the_same(server: Server, seed: int, kind: str) -> Non
         for got, want in zip(table, wanted, strict=True):
             assert [key for key in want if not same(got[key], want[key])] == []
         found = arrays(ask(server, asked, NPZ))
-        if kind in ("names", "tuples") and "policy_by_stage" in found:
-            found["policy_by_stage"] = np.append(found["actions"], "")[found["policy_by_stage"]]
+        for key in found.keys() & {"policy_by_stage", "results.policy_by_stage"}:
+            if kind in ("names", "tuples"):
+                found[key] = np.append(found["actions"], "")[found[key]]
         for key, want in members(answer).items():
             assert same(found[key].tolist(), want) if key in found else is_gap(want), key
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import subprocess
 import sys
 
@@ -175,9 +176,63 @@ def test_frames_of_several_results():
     assert len(sweep.results[1].history.to_frame()) == sweep.results[1].iterations
 
 
-def test_pip_installs_it_by_path(tmp_path):
+def test_results_share_the_labels_of_their_answer():
+    sweep = mdpd.sweep(EXAMPLES / "robot.csv", gammas=[0.5, 0.9], at=["low"])
+    assert sweep.to_frame()["state"].tolist() == ["low", "low"]
+    text = "state x in 5..6\nstate y in 0..2\nreward = x + y"
+    sweep = mdpd.sweep(text, gammas=[0, 0.5])
+    assert sweep.reshape()[1] == pytest.approx(2 * np.add.outer([5, 6], [0, 1, 2]))
+    assert sweep.results[0].to_frame().eval("x + y - value").tolist() == pytest.approx([0] * 6)
+
+
+DOSES = """
+option horizon = 2
+state sick in 7..8
+start sick = 8
+action dose in ["none", "full"]
+measure spent = 2 * (dose == "full")
+reward = (dose == "full") * (3 if stage == 0 else 1)
+"""
+
+
+def test_frames_under_a_budget():
+    limit = {"spent": {"at_most": 1}}
+    answer = mdpd.solve(DOSES, constraints=limit, include=["measures", "distribution_by_stage"])
+    assert answer.to_frame().set_index("sick")["measures.spent"][8] == pytest.approx(1)
+    visited = answer.to_frame(by_stage=True).query("distribution > 0")
+    assert visited["sick"].tolist() == [8, 8]
+    assert visited["probability_full"].tolist() == pytest.approx([0.5, 0])
+    levels = {"constraints": {"spent": {"at_most": [1, 3, 5]}}}
+    frame = mdpd.batch(DOSES, scenarios=levels, at=[]).to_frame()
+    found = frame[["constraints.spent.at_most", "start_value", "shadow_prices.0"]].to_numpy()
+    assert found == pytest.approx(np.array([[1, 1.5, 1.5], [3, 3.5, 0.5], [5, 4, 0]]))
+
+
+def test_frames_of_a_frontier():
+    answer = mdpd.frontier(DOSES, minimize="spent", maximize="reward")
+    corners = answer.to_frame()[["start_measures.spent", "start_measures.reward"]]
+    assert corners.to_numpy() == pytest.approx(np.array([[0, 0], [2, 3], [4, 4]]))
+    assert answer.reshape("policy")[:, 1].tolist() == ["none", "full", "full"]
+    assert answer.results[0].to_frame().to_numpy()[1].tolist() == [8, "none"]
+    doses = answer.to_frame(by_stage=True).query("sick == 8").pivot(columns="stage", index="price")
+    assert (doses["dose"] == "full").to_numpy().tolist() == [[0, 0], [1, 0], [1, 1]]
+    assert "start_measures.spent" in repr(answer)
+
+
+def committed(folder):
+    """The git URL of a repository that holds the client where this one does."""
+    shutil.copytree(ROOT / "src/python", folder / "src/python")
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "The client"]:
+        subprocess.run([*git, *command], check=True)
+    return f"git+{folder.as_uri()}#subdirectory=src/python"
+
+
+@pytest.mark.parametrize("by", ["path", "git"])
+def test_pip_installs_it(tmp_path, tmp_path_factory, by):
+    source = ROOT / "src/python" if by == "path" else committed(tmp_path_factory.mktemp("git"))
     install = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", tmp_path]
-    subprocess.run([*install, ROOT / "src/python"], check=True)
+    subprocess.run([*install, source], check=True)
     script = "import mdpd; print(mdpd.__file__, mdpd.solve(P=[[1]], R=[1], gamma=0.5).values)"
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     shown = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)

@@ -36,7 +36,7 @@ static span object_named(const document *request, span name) {
     request_key key;
     return dot && key_find((span){name.data, dot - name.data}, request->operation_keys, &key) &&
                    (strcmp(key.name, "parameters") == 0 || strcmp(key.name, "scenarios") == 0 ||
-                    strcmp(key.name, "weights") == 0)
+                    strcmp(key.name, "weights") == 0 || strcmp(key.name, "constraints") == 0)
                ? (span){name.data, dot - name.data}
                : span_of("");
 }

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from . import npz, tables
 
+# The results of a sweep or a frontier share these, which the answer holds once.
+_LABELS = "states", "actions", "state_variables", "action_variables"
+
 
 class Answer:
     """The members of an answer, or of a part of one.
@@ -39,13 +42,15 @@ class Answer:
     def _decode(self, path: str) -> NDArray[Any]:
         array = npz.array_at(self._file, self._starts[path])
         stem = path.removesuffix("policy_by_stage")
-        if stem == path or array.dtype.kind != "i" or stem + "actions" not in self._starts:
+        listed = [name for name in (stem + "actions", "actions") if name in self._starts]
+        if stem == path or array.dtype.kind != "i" or not listed:
             return array
-        actions = self._array(stem + "actions")
+        actions = self._array(listed[0])
         if actions.dtype.kind != "U":
             return array
         # To keep the answer small, it holds indices in place of names.
-        which = (np.arange(len(array))[:, None, None], array) if array.ndim > 2 else array
+        are_own = listed[0] != "actions"
+        which = (np.arange(len(array))[:, None, None], array) if are_own else array
         names: NDArray[Any] = actions[which]
         names[array < 0] = ""
         return names
@@ -61,7 +66,12 @@ class Answer:
             return member.item() if member.ndim == 0 else member
         if self._has_group(path):
             return self._part(path + ".", self._items)
+        if self._inherits(key):
+            return self._part("", ())[key]
         raise KeyError(key)
+
+    def _inherits(self, key: str) -> bool:
+        return self._prefix == "results." and key in _LABELS and key in self._starts
 
     def _has_group(self, path: str) -> bool:
         return any(name.startswith(path + ".") for name in self._starts)
@@ -79,7 +89,8 @@ class Answer:
         return self[key] if key in self else default  # noqa: SIM401
 
     def __contains__(self, key: str) -> bool:
-        return self._prefix + key in self._starts or self._has_group(self._prefix + key)
+        path = self._prefix + key
+        return path in self._starts or self._has_group(path) or self._inherits(key)
 
     def keys(self) -> list[str]:
         """The names of all members, with dots for those within others; so `dict(answer)` works."""
@@ -123,7 +134,7 @@ class Answer:
         """A pandas DataFrame with a row for each state, or with `by_stage` for each stage too.
 
         The rows of several `results` follow each other. Where there are no values by state, as in
-        `history`, it has a row for each item.
+        `history` or a frontier's corners, it has a row for each item.
         """
         import pandas
 

@@ -16,8 +16,9 @@ Columns = dict[str, Any]
 # A member's length cannot show that it is by state, since any list may happen to be as long.
 _BY_STATE = "gain", "regret", "optimal_values", "optimal_gain", "occupancy", "stationary"
 _BY_ACTION = {"q_values": "q", "policy_probabilities": "probability"}
-_BY_STAGE = {"values_by_stage": "value", "distribution_by_stage": "probability"}
+_BY_STAGE = {"values_by_stage": "value", "distribution_by_stage": "distribution"}
 SHOWN_ROWS = 10
+SHOWN_ITEMS = 4  # of an array among the members
 
 
 def _variables(answer: Answer, kind: str) -> dict[str, NDArray[Any]]:
@@ -48,7 +49,10 @@ def _label_columns(labels: NDArray[Any], variables: Columns, name: str) -> Colum
 
 def _own_rows(answer: Answer) -> slice:
     """A batch pads a result that has fewer states than another, or none because it failed."""
-    return slice(np.count_nonzero(~np.isnan(answer.values)) if answer._items else None)
+    if "values" not in answer:  # a corner of a frontier
+        return slice(len(answer.policy))
+    values = answer.values
+    return slice(np.count_nonzero(~np.isnan(values)) if answer._items else len(values))
 
 
 def _lists_states(answer: Answer) -> bool:
@@ -63,7 +67,7 @@ def _state_columns(answer: Answer, rows: slice) -> Columns:
     variables = _variables(answer, "state")
     if _lists_states(answer):
         return _label_columns(answer.states[rows], variables, "state")
-    states = np.arange(*rows.indices(len(answer.values)))
+    states = np.arange(rows.stop)
     if not variables:
         return {"state": states}
     places = np.unravel_index(states, tuple(map(len, variables.values())))
@@ -82,6 +86,11 @@ def _action_names(answer: Answer, count: int) -> list[str]:
     return [",".join(map(str, label)) for label in labels]
 
 
+def _by_action_columns(answer: Answer, stem: str, table: NDArray[Any]) -> Columns:
+    names = _action_names(answer, table.shape[1])
+    return {f"{stem}_{name}": column for name, column in zip(names, table.T, strict=True)}
+
+
 def _joined(first: Columns, second: Columns, prefix: str) -> Columns:
     """Both, with a prefix on those names of the first that the second has too."""
     return {prefix + key if key in second else key: first[key] for key in first} | second
@@ -93,45 +102,51 @@ def _with_labels(states: Columns, actions: Columns, others: Columns) -> Columns:
 
 
 def _columns(answer: Answer, most: int | None = None) -> Columns:
-    rows = slice(len(answer.values[_own_rows(answer)][:most]))
-    others = {"value": answer.values[rows]}
+    rows = slice(len(range(_own_rows(answer).stop)[:most]))
+    others = {"value": answer.values[rows]} if "values" in answer else {}
     others |= {key: answer[key][rows] for key in _BY_STATE if key in answer}
     for key, measure in dict(answer.get("measures", {})).items():
-        others[f"measures.{key}" if key in others else key] = measure[rows]
+        others[f"measures.{key}"] = measure[rows]
     for key, stem in _BY_ACTION.items():
         if key in answer and answer[key].ndim == 2:
-            names = _action_names(answer, answer[key].shape[1])
-            others |= {f"{stem}_{name}": answer[key][rows, i] for i, name in enumerate(names)}
+            others |= _by_action_columns(answer, stem, answer[key][rows])
     actions = _action_columns(answer, answer.policy[rows]) if "policy" in answer else {}
     return _with_labels(_state_columns(answer, rows), actions, others)
 
 
 def _columns_by_stage(answer: Answer) -> Columns:
-    if not answer.get("horizon", 0) > 0:
+    rows, policy = _own_rows(answer), answer.get("policy_by_stage")
+    horizon = answer.get("horizon", 0 if policy is None else len(policy))
+    if not horizon > 0:
         raise ValueError("the answer has no stages")
-    rows, horizon = _own_rows(answer), int(answer.horizon)
     found = {name: answer[key][:, rows] for key, name in _BY_STAGE.items() if key in answer}
-    policy = answer.get("policy_by_stage")
     solved = len(policy) if policy is not None else min(map(len, found.values()), default=1) - 1
-    count = min(solved, horizon)  # a stopped run has only the last stages
-    stages = np.arange(horizon - count, horizon).repeat(len(answer.values[rows]))
+    count = int(min(solved, horizon))  # a stopped run has only the last stages
+    stages = np.arange(horizon - count, horizon, dtype=int).repeat(rows.stop)
     states = {key: np.tile(part, count) for key, part in _state_columns(answer, rows).items()}
     actions = (
         {} if policy is None else _action_columns(answer, np.concatenate(policy[:count, rows]))
     )
     others = {name: member[:count].ravel() for name, member in found.items()}
+    if "policy_probabilities_by_stage" in answer:
+        chances = np.concatenate(answer.policy_probabilities_by_stage[:count, rows])
+        others |= _by_action_columns(answer, "probability", chances)
     return {"stage": stages} | _with_labels(states, actions, others)
 
 
 def _has_states(answer: Answer) -> bool:
+    if "price" in answer:  # corners of a frontier
+        return np.ndim(answer.price) == 0 and len(answer.policy) > 0
     values = answer.get("values")
     return np.ndim(values) == 1 and len(values) > 0 and not np.isnan(values[0])
 
 
 def _single_members(answer: Answer, rank: int) -> Columns:
     """Those that are one number or name: of the answer, or with rank 1 of each of its items."""
-    members = dict(answer).items()
-    return {key: member for key, member in members if np.ndim(member) == rank}
+    members = dict(answer)
+    if np.ndim(prices := members.get("shadow_prices", 0)) == rank + 1:
+        members |= {f"shadow_prices.{i}": price for i, price in enumerate(np.transpose(prices))}
+    return {key: member for key, member in members.items() if np.ndim(member) == rank}
 
 
 def _item_columns(items: Answer) -> Columns:
@@ -153,11 +168,11 @@ def to_frame(pandas: Any, answer: Answer, by_stage: bool) -> Any:
             return pandas.DataFrame([_single_members(answer, 0)])
         return pandas.DataFrame(_columns_by_stage(answer) if by_stage else _columns(answer))
     items = _item_columns(answer)
-    if not any(map(_has_states, answer)):
+    if not ((by_stage or "values" in answer) and any(map(_has_states, answer))):
         return pandas.DataFrame(items)
-    # What tells the items apart: a scenario's own settings, or a sweep's gamma.
+    # What tells the items apart: a scenario's own settings, a sweep's gamma or a corner's price.
     settings = dict(answer.get("scenario", {}))
-    telling = list(items)[: len(settings)] if settings else items.keys() & {"gamma"}
+    telling = list(items)[: len(settings)] if settings else items.keys() & {"gamma", "price"}
     frames = []
     for number, item in enumerate(answer):
         if not _has_states(item):
@@ -195,6 +210,8 @@ def reshape(answer: Answer, member: str) -> NDArray[Any]:
 
 
 def _show(value: Any) -> str:
+    if isinstance(value, np.ndarray) and value.ndim == 1 and len(value) <= SHOWN_ITEMS:
+        return f"[{', '.join(map(_show, value))}]"
     if isinstance(value, np.ndarray):
         return f"array of shape {value.shape}"
     return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
@@ -207,16 +224,20 @@ def _outline(answer: Answer) -> tuple[dict[str, str], list[list[str]]]:
         member = answer[key]
         if not isinstance(member, type(answer)):
             members[key] = _show(member)
-        elif count := (not key.endswith("_variables") and key != "measures") and member._count():
-            members[key] = f"{count} items"
+        elif items := (not key.endswith("_variables") and key != "measures") and member._count():
+            members[key] = f"{items} items"
         else:
             within = dict(member).items()
             members[key] = ", ".join(k if np.ndim(v) else f"{k} {_show(v)}" for k, v in within)
-    if not _has_states(answer):
+    if _has_states(answer):
+        columns, count = _columns(answer, SHOWN_ROWS), _own_rows(answer).stop
+    elif "trade_off" in answer:
+        corners = _item_columns(answer.results)
+        columns, count = {key: corners[key][:SHOWN_ROWS] for key in corners}, len(answer.results)
+    else:
         return members, []
-    columns = _columns(answer, SHOWN_ROWS)
     rows = [list(columns), *(list(map(_show, row)) for row in zip(*columns.values(), strict=True))]
-    if len(answer.values) > SHOWN_ROWS:
+    if count > SHOWN_ROWS:
         rows.append(["..."] * len(columns))
     return members, rows
 
