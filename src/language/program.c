@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "model/clock.h"
 
 /* Variables, measures and the start are in the graph's pool. */
 void program_free(program *model) {
@@ -34,11 +35,14 @@ static expr_id add_weighted(expr_graph *graph, expr_id sum, double weight, expr_
 bool program_weigh(program *model, double own, const double *weights, mdpd_error *error) {
     expr_graph *graph = &model->graph;
     model->reward = add_weighted(graph, EXPR_ZERO, own, model->reward);
+    model->clock.reward_rate = add_weighted(graph, EXPR_ZERO, own, model->clock.reward_rate);
     model->worth = add_weighted(graph, EXPR_ZERO, own, model->worth);
     model->final = add_weighted(graph, NO_EXPR, own, model->final);
     for (uint32_t i = 0; i < model->n_measures; i++) {
         const program_measure *each = &model->measures[i];
-        model->reward = add_weighted(graph, model->reward, weights[i], each->amount);
+        expr_id *sum = model->clock.kind && names_a_rate(each->name) ? &model->clock.reward_rate
+                                                                     : &model->reward;
+        *sum = add_weighted(graph, *sum, weights[i], each->amount);
         model->worth = add_weighted(graph, model->worth, weights[i], each->worth);
         model->final = add_weighted(graph, model->final, weights[i], each->final);
         if (!model->reward_place.line)

@@ -45,6 +45,20 @@ typedef struct program_measure {
     expr_id worth, final; /* as in the program */
 } program_measure;
 
+typedef enum clock_kind {
+    CLOCK_STEPS, /* each takes one unit of time */
+    CLOCK_RACE,
+    CLOCK_DURATION
+} clock_kind;
+
+/* As in model/clock.h. Only a duration may use draws. */
+typedef struct program_clock {
+    clock_kind kind;
+    expr_id time;        /* the positive rate of all events together, or the duration */
+    expr_id reward_rate; /* with the sign of the reward */
+    source_place place, reward_rate_place;
+} program_clock;
+
 typedef struct program {
     expr_graph graph;
 
@@ -64,6 +78,8 @@ typedef struct program {
     program_measure *measures;
     uint32_t n_measures;
     source_place exists_place, reward_place, worth_place, final_place;
+
+    program_clock clock;
 
     /* The first use of `stage` that matters to the model; line 0 if there is none. */
     source_place stage_place;
@@ -88,6 +104,10 @@ size_t program_bytes(const program *model);
 
 /* `uses`, with all that the laws of its draws depend on. */
 variable_set program_closure(const program *model, variable_set uses);
+
+static inline bool program_draws_duration(const program *model) {
+    return sets_meet(expr_at(&model->graph, model->clock.time)->uses, model->draws);
+}
 
 static inline bool program_uses_stage(const program *model) {
     return model->stage_place.line != 0;

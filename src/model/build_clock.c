@@ -244,7 +244,7 @@ static bool keep_reward_rate(build *work, further_column *column, double sign) {
             return false;
         }
         rate = isnan(rate) && !column->is_by_row ? 0 : rate;
-        if (!(fabs(rate) <= LIMIT_VALUE / LIMIT_TIME)) {
+        if (!is_usable_reward_rate(rate)) {
             build_fault(work, DRAFT_PAIR, row, draft->first[row],
                         "%s is %g; give a number within %g", name, rate, LIMIT_VALUE / LIMIT_TIME);
             return false;

@@ -4,7 +4,10 @@
 #ifndef MODEL_CLOCK_H
 #define MODEL_CLOCK_H
 
+#include "base/limits.h"
 #include "model/model.h"
+
+#include <math.h>
 
 static inline bool has_clock(const mdpd_model *model) {
     return model->clock.rate || model->clock.duration;
@@ -23,6 +26,10 @@ bool names_a_rate(const char *name);
 
 /* Whether the clock can take it: 0, or within LIMIT_TIME and its inverse. */
 bool is_usable_time(double duration_or_rate);
+
+static inline bool is_usable_reward_rate(double amount) {
+    return fabs(amount) <= LIMIT_VALUE / LIMIT_TIME;
+}
 
 /* Whether some step has a negative reward, with what it earns over its time. */
 bool model_has_losses(const mdpd_model *model);

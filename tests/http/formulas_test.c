@@ -51,7 +51,7 @@ Test(formulas, a_fault_says_where_it_is_and_what_to_do) {
         {"option gama = 1\nreward = 0", "did you mean \\\"gamma\\\"?"},
         {"param n\nreward = n", "parameters.n="},
         {"reward = stage", "option horizon"},
-        {"d ~ race([1, 2])\nreward = d", "race needs"},
+        {"d ~ race([1, -2])\nreward = d", "a rate of the race is negative"},
         {"duration = 2\nreward = 0", "duration needs"},
         {"reward_rate = 2\nreward = 0", "reward_rate needs"},
     };

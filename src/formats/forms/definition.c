@@ -228,8 +228,9 @@ static mdpd_model *expand_without_rows(program **source, flat_space **space, fac
                : flat_expand(*space, 0, how->limits, error);
 }
 
-static void explain_size(const factoring_request *request, mdpd_error *error) {
-    if (error->code != MDPD_TOO_LARGE || error->line)
+static void explain_size(const program *model, const factoring_request *request,
+                         mdpd_error *error) {
+    if (error->code != MDPD_TOO_LARGE || error->line || model->clock.kind)
         return;
     if (!request)
         error_set(error, error->code, "",
@@ -262,12 +263,12 @@ static bool build(program **source, flat_space **space, uint32_t horizon,
         return loaded->model;
     /* What is kept for outcomes or sets of states would be of the other parameters. */
     if (alike && !only_describes && !need->keep_outcomes && !(*alike)->state_sets &&
-        !(*alike)->factors && !program_uses_stage(model))
+        !(*alike)->factors && !model->clock.kind && !program_uses_stage(model))
         return flat_renew_rewards(loaded->model = take(*alike), *source, *space, limits, error);
     if (program_uses_stage(model) && !only_describes)
         return (loaded->model = staged_model(take(*source), take(*space), limits, error));
     if (!(loaded->model = flat_expand(*space, 0, limits, error)))
-        explain_size(factoring, error);
+        explain_size(model, factoring, error);
     return loaded->model && (!need->keep_outcomes || only_describes ||
                              flat_offer_outcomes(loaded->model, source, space, limits, error));
 }

@@ -75,7 +75,8 @@ bool request_needs_rows(const json_t *members, const program *model) {
         if (!json_is_null(value) && !is_among(span_of(key), keys))
             return true;
     size_t n_variables = model->first_draw - model->first_action;
-    return !are_among(member(members, "algorithm"), algorithms) ||
+    return model->clock.kind || /* which is reduced row by row */
+           !are_among(member(members, "algorithm"), algorithms) ||
            !are_among(member(members, "include"), included) ||
            may_draw(member(members, "policy"), 1, n_variables) ||
            may_draw(member(members, "policy_by_stage"), 2, n_variables);

@@ -21,14 +21,15 @@ bool program_take_weights(program *model, const json_t *members, const model_nee
                           mdpd_error *error) {
     bool has_reward = model->measures[0].is_reward;
     if (!member(members, "weights"))
-        return has_reward || need->awaits_weights || need->is_about_measures ||
-               asks_to_reach(members) ||
+        return has_reward || model->clock.reward_rate_place.line || need->awaits_weights ||
+               need->is_about_measures || asks_to_reach(members) ||
                fail_in_source(error, model->measures[0].place,
                               "the model has measures but no reward; add a line \"reward = ...\" "
                               "or \"cost = ...\", or give \"weights\", as in weights.%.60s=1",
                               model->measures[0].name);
     mdpd_model names = {0};
     double weights[LIMIT_MEASURES + 1] = {0};
+    model->clock.reward_rate = EXPR_ZERO; /* its lines are among the measures */
     /* With no reward to belong to, worths and final values are the objective's. */
     bool ok = add_names(model, true, &names, error) &&
               read_weights(members, &names, weights, error) &&

@@ -28,7 +28,15 @@ typedef struct expansion {
     buffer noisy;       /* uint32_t: the pairs whose reward is noise */
     const bool *wanted; /* for outcomes, with the model's `first_pair` */
     const uint32_t *first_pair;
+
+    /* The parts of the clock that are wanted: by pair, but durations that are drawn by outcome. */
+    bool keeps_times, keeps_reward_rates;
+    double *times, *reward_rates;
 } expansion;
+
+static bool times_outcomes(const expansion *work) {
+    return work->keeps_times && work->draft.keep_outcomes;
+}
 
 static double bytes_for(const expansion *work, flat_size size) {
     size_t index = sizeof(uint32_t), real = sizeof(double);
@@ -48,7 +56,9 @@ bool flat_may_fit(const flat_space *space, flat_size size) {
 }
 
 static bool refuse_size(const expansion *work, flat_size size, mdpd_error *error) {
-    const char *counted = work->draft.keep_outcomes ? "outcomes to simulate" : "transitions";
+    const char *counted = times_outcomes(work)        ? "outcomes with a duration each"
+                          : work->draft.keep_outcomes ? "outcomes to simulate"
+                                                      : "transitions";
     if (size.transitions > LIMIT_TRANSITIONS)
         return fail(error, MDPD_TOO_LARGE,
                     "the formulas make %u states, about %.3g pairs of a state and an action, and "
@@ -73,26 +83,31 @@ static bool check_size(expansion *work, uint32_t stage, mdpd_error *error) {
            refuse_size(work, work->expected, error);
 }
 
-static bool resize_pairs(model_draft *draft, size_t room) {
+static bool resize_pairs(expansion *work, size_t room) {
+    model_draft *draft = &work->draft;
     return resize_column(draft->state, room) && resize_column(draft->action, room) &&
            resize_column(draft->first, room + 1) &&
-           (draft->keep_outcomes || resize_column(draft->row_reward, room));
+           (draft->keep_outcomes || resize_column(draft->row_reward, room)) &&
+           (!work->keeps_times || times_outcomes(work) || resize_column(work->times, room)) &&
+           (!work->keeps_reward_rates || resize_column(work->reward_rates, room));
 }
 
-static bool resize_entries(model_draft *draft, size_t room) {
+static bool resize_entries(expansion *work, size_t room) {
+    model_draft *draft = &work->draft;
     room += MODEL_ENTRY_PADDING;
     return resize_column(draft->next, room) && resize_column(draft->probability, room) &&
-           (!draft->keep_outcomes || resize_column(draft->reward, room));
+           (!draft->keep_outcomes || resize_column(draft->reward, room)) &&
+           (!times_outcomes(work) || resize_column(work->times, room));
 }
 
 /* To the size that is hoped to be the last; or, if that does not fit, to what is needed now. */
-static bool make_room(model_draft *draft, bool (*resize)(model_draft *, size_t), size_t *room,
+static bool make_room(expansion *work, bool (*resize)(expansion *, size_t), size_t *room,
                       double needed, double expected, bool is_last) {
     if (needed <= *room && *room)
         return true;
     *room =
         is_last ? needed : fmin(fmax(ESTIMATE_MARGIN * expected, 1.25 * needed), LIMIT_TRANSITIONS);
-    return resize(draft, *room) || resize(draft, *room = needed);
+    return resize(work, *room) || resize(work, *room = needed);
 }
 
 static bool list_noise(expansion *work, const step_batch *batch, uint32_t first_pair) {
@@ -120,14 +135,21 @@ static bool place_batches(expansion *work, double share, mdpd_error *error) {
     if (load_of(work, (flat_size){.pairs = pairs, .transitions = entries}) > 1)
         return refuse_size(
             work, (flat_size){.pairs = pairs / share, .transitions = entries / share}, error);
-    if (!make_room(draft, resize_pairs, &work->pair_room, pairs, work->expected.pairs,
-                   share == 1) ||
-        !make_room(draft, resize_entries, &work->entry_room, entries, work->expected.transitions,
+    if (!make_room(work, resize_pairs, &work->pair_room, pairs, work->expected.pairs, share == 1) ||
+        !make_room(work, resize_entries, &work->entry_room, entries, work->expected.transitions,
                    share == 1))
         return fail_memory(error);
     draft->n_rows = pairs;
     draft->n_outcomes = entries;
     return true;
+}
+
+static void write_clocks(const expansion *work, const step_batch *batch, size_t first_pair) {
+    const pair_clock *clocks = (const pair_clock *)batch->clocks.data;
+    for (size_t i = 0; work->keeps_times && !times_outcomes(work) && i < batch->n_pairs; i++)
+        work->times[first_pair + i] = clocks[i].time;
+    for (size_t i = 0; work->keeps_reward_rates && i < batch->n_pairs; i++)
+        work->reward_rates[first_pair + i] = clocks[i].reward_rate;
 }
 
 static void write_batch(void *context, size_t index) {
@@ -138,6 +160,7 @@ static void write_batch(void *context, size_t index) {
         return;
     size_t first_state = batch->states.first, pair = work->places[index].pair;
     size_t first_entry = work->places[index].entry, entry = first_entry;
+    write_clocks(work, batch, pair);
     const pair_head *heads = (const pair_head *)batch->heads.data;
     for (const pair_head *head = heads; head < heads + batch->n_pairs; head++, pair++) {
         draft->state[pair] = first_state + head->state;
@@ -154,7 +177,8 @@ static void write_batch(void *context, size_t index) {
     }
     batch->result = batch_write_rows(
         batch, (entry_columns){draft->next + first_entry, draft->probability + first_entry,
-                               draft->reward ? draft->reward + first_entry : NULL});
+                               draft->reward ? draft->reward + first_entry : NULL,
+                               times_outcomes(work) ? work->times + first_entry : NULL});
 }
 
 static bool fill_draft(expansion *work, uint32_t stage, mdpd_error *error) {
@@ -183,8 +207,8 @@ static bool run_expansion(expansion *work, const flat_space *space, uint32_t sta
                           const watch *limits, mdpd_error *error) {
     work->draft.n_states = space->n_states;
     work->draft.n_actions = space->n_actions;
-    bool ok =
-        crew_start(&work->team, space, work->wanted ? STEP_OUTCOMES : STEP_ROWS, limits, error);
+    bool ok = crew_start(&work->team, space, work->draft.keep_outcomes ? STEP_OUTCOMES : STEP_ROWS,
+                         limits, error);
     work->team.plan.wanted = work->wanted;
     work->team.plan.first_pair = work->first_pair;
     ok = ok && (work->expected.is_exact || check_size(work, stage, error)) &&
@@ -206,15 +230,41 @@ static bool note_cancelling(mdpd_model *model, const expansion *work, mdpd_error
     return true;
 }
 
+/* A discount needs each next state together with its duration, as a table would give them. */
+static bool add_drawn_durations(expansion *work, mdpd_error *error) {
+    further_column *column = draft_add_further(
+        &work->draft, FURTHER_DURATION, label_of_name("duration", strlen("duration")), error);
+    if (column) {
+        column->values = take(work->times);
+        column->length = column->capacity = work->draft.n_outcomes;
+    }
+    return column;
+}
+
+static void hand_over_clock(expansion *work, clock_kind kind, model_clock *clock) {
+    if (work->times)
+        *(kind == CLOCK_RACE ? &clock->rate : &clock->duration) = take(work->times);
+    clock->reward_rate = take(work->reward_rates);
+}
+
 mdpd_model *flat_expand(const flat_space *space, uint32_t stage, const watch *limits,
                         mdpd_error *error) {
-    expansion work = {.draft.unique_rows = true};
+    const program_clock *clock = &space->model->clock;
+    bool by_outcome = program_draws_duration(space->model);
+    expansion work = {.draft = {.unique_rows = true, .keep_outcomes = by_outcome},
+                      .keeps_times = clock->kind != CLOCK_STEPS,
+                      .keeps_reward_rates = clock->reward_rate != EXPR_ZERO};
     draft_place place;
     bool ok = run_expansion(&work, space, stage, limits, error) &&
+              (!by_outcome || add_drawn_durations(&work, error)) &&
               flat_labels(space, &work.draft.state_labels, &work.draft.action_labels, error);
     mdpd_model *model = ok ? draft_build(&work.draft, &place, error) : NULL;
-    if (model && !note_cancelling(model, &work, error))
+    if (model)
+        hand_over_clock(&work, clock->kind, &model->clock);
+    if (model && !by_outcome && !note_cancelling(model, &work, error))
         mdpd_model_free(take(model));
+    mem_free(work.times);
+    mem_free(work.reward_rates);
     buffer_free(&work.noisy);
     draft_free(&work.draft);
     return model;
@@ -282,6 +332,8 @@ bool flat_offer_outcomes(mdpd_model *expanded, program **model, flat_space **spa
     if (source->done == EXPR_FALSE &&
         !sets_meet(expr_at(&source->graph, source->reward)->uses, source->draws))
         return true; /* the rows say it all */
+    if (program_draws_duration(source))
+        return true; /* it was built from its outcomes, and has kept them */
     program_outcomes *self = mem_new(program_outcomes, 1);
     if (!self)
         return fail_memory(error);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "language/fault.h"
 #include "language/flat/step.h"
+#include "model/clock.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -137,7 +138,12 @@ static flat_result explain_case(inquiry *q) {
     double *values = case_evaluate(case_of(q));
     if (!values)
         return FLAT_NO_MEMORY;
-    expr_id failed = isnan(values[model->done]) ? model->done : NO_EXPR;
+    const program_clock *clock = &model->clock;
+    bool has_time = q->plan.times_outcomes || !program_draws_duration(model);
+    expr_id failed = has_time && isnan(values[clock->time]) ? clock->time
+                     : isnan(values[clock->reward_rate])    ? clock->reward_rate
+                     : isnan(values[model->done])           ? model->done
+                                                            : NO_EXPR;
     uint64_t code = 0;
     for (uint32_t i = model->first_state; i < model->first_action && values[model->done] == 0;
          i++) {
@@ -148,6 +154,13 @@ static flat_result explain_case(inquiry *q) {
     failed = failed == NO_EXPR && isnan(values[model->reward]) ? model->reward : failed;
     if (failed != NO_EXPR)
         case_explain(case_of(q), failed, q->error);
+    else if (!is_usable_reward_rate(values[clock->reward_rate]))
+        case_fault(case_of(q),
+                   clock->reward_rate_place.line ? clock->reward_rate_place : clock->place,
+                   q->error,
+                   "the amount by unit of time is infinite, or above the limit of %g; to forbid an "
+                   "action, use require",
+                   LIMIT_VALUE / LIMIT_TIME);
     else if (values[model->done] == 0 && flat_find_state(q->plan.space, code) == NO_STATE)
         explain_dropped_state(q, values);
     else

@@ -15,10 +15,11 @@
 typedef enum piece_kind {
     PIECE_OFFSET,
     PIECE_DONE,
+    PIECE_DURATION,
     PIECE_TERM
 } piece_kind;
 
-/* One summand of the next state's code or of the reward, or `done`. */
+/* One summand of the next state's code or of the reward; or `done`; or a random duration. */
 typedef struct piece {
     piece_kind kind;
     expr_id node;
@@ -48,8 +49,9 @@ static bool list_pieces(step_plan *plan, pieces *all, uint32_t *roundings) {
     const program *model = plan->space->model;
     expr_graph *graph = &plan->graph;
     expr_terms terms;
-    if (expr_split_sum(graph, model->reward, model->draws, &terms))
-        all->items = mem_new(piece, model->first_action + terms.count);
+    variable_set apart = plan->times_outcomes ? (variable_set){0} : model->draws;
+    if (expr_split_sum(graph, model->reward, apart, &terms))
+        all->items = mem_new(piece, model->first_action + terms.count + 1);
     for (uint32_t i = model->first_state; all->items && i < model->first_action; i++) {
         expr_id stride = expr_number(graph, plan->space->strides[i]);
         add_piece(plan, all, PIECE_OFFSET,
@@ -59,6 +61,12 @@ static bool list_pieces(step_plan *plan, pieces *all, uint32_t *roundings) {
         add_piece(plan, all, PIECE_DONE, model->done);
     for (uint32_t i = 0; all->items && i < terms.count; i++)
         add_piece(plan, all, PIECE_TERM, terms.items[i]);
+    if (all->items && plan->times_outcomes) {
+        add_piece(plan, all, PIECE_DURATION, model->clock.time);
+        piece *duration = &all->items[all->count - 1];
+        for (const piece *other = all->items; other < duration; other++)
+            duration->draws = set_union(duration->draws, other->draws);
+    }
     *roundings = terms.roundings;
     mem_free(terms.items);
     return all->items != NULL;
@@ -180,12 +188,15 @@ static bool plan_part(step_plan *plan, step_part *part, pieces own) {
     part->levels = arena_new(&plan->pool, draw_level, depth + 1);
     expr_id paid = plan->detail == STEP_OUTCOMES ? add_up(plan, own, PIECE_TERM, -1) : EXPR_ZERO;
     buffer wanted = {0};
-    bool ok = part->levels &&
-              add_demand(&wanted, (demand){add_up(plan, own, PIECE_OFFSET, -1), depth, false,
-                                           &part->offset}) &&
-              add_demand(&wanted,
-                         (demand){add_up(plan, own, PIECE_DONE, -1), depth, false, &part->done}) &&
-              add_demand(&wanted, (demand){paid, depth, false, &part->paid});
+    bool ok =
+        part->levels &&
+        add_demand(&wanted,
+                   (demand){add_up(plan, own, PIECE_OFFSET, -1), depth, false, &part->offset}) &&
+        add_demand(&wanted,
+                   (demand){add_up(plan, own, PIECE_DONE, -1), depth, false, &part->done}) &&
+        add_demand(&wanted, (demand){paid, depth, false, &part->paid}) &&
+        add_demand(&wanted,
+                   (demand){add_up(plan, own, PIECE_DURATION, -1), depth, false, &part->duration});
     for (uint32_t i = model->first_draw, level = 1; ok && level <= depth; i++) {
         if (set_has(part->draws, i)) {
             ok = demand_draw(plan, own, i, level, &part->levels[level], &wanted);
@@ -214,6 +225,9 @@ static bool plan_pairs(step_plan *plan, pieces own, bool keeps_counters) {
               add_demand(&wanted,
                          (demand){add_up(plan, own, PIECE_DONE, -1), depth, false, &plan->done}) &&
               demand_terms(plan, own, -1, (demand){.level = depth}, &plan->reward, &wanted);
+    expr_id time = program_draws_duration(model) ? EXPR_ONE : model->clock.time;
+    ok = ok && add_demand(&wanted, (demand){time, depth, false, &plan->time}) &&
+         add_demand(&wanted, (demand){model->clock.reward_rate, depth, false, &plan->reward_rate});
     for (step_part *part = plan->parts; part < plan->parts + plan->n_parts; part++)
         for (uint32_t i = 0; ok && i < part->n_keys; i++)
             ok = add_demand(
@@ -263,6 +277,7 @@ static double find_reward_error(const step_plan *plan, uint32_t of_terms) {
 bool step_plan_make(step_plan *plan, const flat_space *space, step_detail detail,
                     bool keeps_counters, mdpd_error *error) {
     *plan = (step_plan){.space = space, .detail = detail};
+    plan->times_outcomes = detail == STEP_OUTCOMES && program_draws_duration(space->model);
     pieces all = {0};
     uint32_t roundings;
     if (!expr_graph_copy(&plan->graph, &space->graph, error))

@@ -13,7 +13,7 @@
 
 typedef struct entries {
     uint64_t *offset;
-    double *probability, *reward;
+    double *probability, *reward, *duration;
     size_t count;
 } entries;
 
@@ -72,7 +72,8 @@ static bool sort_and_merge(step_worker *worker, entries *list) {
 }
 
 typedef struct last_level {
-    operand offsets, dones, paid;
+    operand offsets, dones, paid, durations;
+    bool has_durations;
     const double *weights;
 } last_level;
 
@@ -96,15 +97,20 @@ ALWAYS_INLINE void list_entries(last_level rows, size_t first, size_t end, bool 
         continues |= !(code & CODE_DONE);
         is_lost |= code == CODE_LOST;
         double reward = keeps_outcomes ? lane_of(rows.paid, row) : 0;
-        if (code == before && (!keeps_outcomes || list->reward[count - 1] == reward)) {
+        bool is_timed = keeps_outcomes && rows.has_durations;
+        double duration = is_timed ? lane_of(rows.durations, row) : 0;
+        if (code == before && (!keeps_outcomes || list->reward[count - 1] == reward) &&
+            (!is_timed || list->duration[count - 1] == duration)) {
             exact_add(&run, rows.weights[row]);
             list->probability[count - 1] = exact_value(run);
             continue;
         }
         if (keeps_outcomes) {
             list->reward[count] = reward;
-            made->gains += fabs(reward) <= LIMIT_VALUE ? 0 : NAN;
+            made->gains += fabs(reward) <= LIMIT_VALUE && !isnan(duration) ? 0 : NAN;
         }
+        if (is_timed)
+            list->duration[count] = duration;
         run = (exact_sum){rows.weights[row], 0};
         list->offset[count] = before = code;
         list->probability[count++] = rows.weights[row];
@@ -119,18 +125,21 @@ bool record_marginals(step_worker *worker, const step_part *part, const uint32_t
                       size_t n_keys) {
     const sheet *rows = &worker->draws.rows;
     bool keeps_outcomes = worker->plan->detail == STEP_OUTCOMES;
-    size_t width = 2 + keeps_outcomes;
+    size_t width = 2 + keeps_outcomes + worker->plan->times_outcomes;
     if (!store_has_room(worker, width * rows->count))
         return false;
     last_level columns = {sheet_read(rows, &part->offset), sheet_read(rows, &part->done),
-                          sheet_read(rows, &part->paid), weights_of(worker)};
+                          sheet_read(rows, &part->paid),   sheet_read(rows, &part->duration),
+                          worker->plan->times_outcomes,    weights_of(worker)};
     uint64_t *store = (uint64_t *)worker->store.data,
              *words = store + worker->store.length / sizeof *store;
     for (size_t key = 0, first = 0, end; key < n_keys; key++, first = end) {
         end = end_of_key(rows, first, key);
         size_t room = end - first;
         marginal *made = marginal_at(worker, places[key]);
-        entries list = {words, (double *)words + room, (double *)words + (width - 1) * room, 0};
+        entries list = {words, (double *)words + room,
+                        (double *)words + (1 + keeps_outcomes) * room,
+                        (double *)words + (width - 1) * room, 0};
         if (keeps_outcomes)
             list_entries(columns, first, end, true, made, &list);
         else

@@ -1,20 +1,21 @@
 /* Rows as products of marginals. */
 #include "base/vector.h"
 #include "language/flat/step.h"
+#include "model/clock.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
 void batch_clear(step_batch *batch) {
-    batch->heads.length = batch->places.length = batch->n_pairs = 0;
+    batch->heads.length = batch->places.length = batch->clocks.length = batch->n_pairs = 0;
     batch->n_entries = batch->reward_slack = 0;
     batch->has_noise = false;
 }
 
 void batch_free(step_batch *batch) {
-    buffer *buffers[] = {&batch->heads, &batch->places, &batch->terminal, &batch->worth,
-                         &batch->prefixes};
+    buffer *buffers[] = {&batch->heads, &batch->places, &batch->terminal,
+                         &batch->worth, &batch->clocks, &batch->prefixes};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++)
         buffer_free(buffers[i]);
 }
@@ -52,6 +53,20 @@ static inline bool combine(const step_worker *worker, const uint32_t *places, do
     head->base |= continues || (plan->detail == STEP_OUTCOMES && done == 0) ? 0 : CODE_DONE;
     head->length = length;
     return is_usable;
+}
+
+static flat_result add_clocks(step_batch *batch, const step_plan *plan, const sheet *pairs) {
+    if (!buffer_reserve(&batch->clocks, pairs->count * sizeof(pair_clock) + 1))
+        return FLAT_NO_MEMORY;
+    pair_clock *clocks = (pair_clock *)(batch->clocks.data + batch->clocks.length);
+    operand time = sheet_read(pairs, &plan->time), paid = sheet_read(pairs, &plan->reward_rate);
+    bool is_usable = true;
+    for (size_t row = 0; row < pairs->count; row++) {
+        clocks[row] = (pair_clock){lane_of(time, row), lane_of(paid, row)};
+        is_usable &= !isnan(clocks[row].time) && is_usable_reward_rate(clocks[row].reward_rate);
+    }
+    batch->clocks.length += pairs->count * sizeof(pair_clock);
+    return is_usable ? FLAT_FINE : FLAT_FAULTY;
 }
 
 flat_result batch_add_pairs(step_batch *batch, step_worker *worker, size_t first_state) {
@@ -93,7 +108,9 @@ flat_result batch_add_pairs(step_batch *batch, step_worker *worker, size_t first
     batch->n_pairs += pairs->count;
     batch->heads.length += pairs->count * sizeof(pair_head);
     batch->places.length += place_bytes;
-    return is_usable ? FLAT_FINE : FLAT_FAULTY;
+    if (!is_usable)
+        return FLAT_FAULTY;
+    return plan->space->model->clock.kind ? add_clocks(batch, plan, pairs) : FLAT_FINE;
 }
 
 bool keep_wanted_pairs(step_worker *worker, size_t first_state) {
@@ -273,6 +290,8 @@ flat_result batch_write_rows(step_batch *batch, entry_columns into) {
                 append_entry(&into, next, before->probability * row.last.probability[k]);
                 if (into.rewards)
                     *into.rewards++ = before->reward + row.last.reward[k];
+                if (into.durations) /* they follow the rewards of the only part */
+                    *into.durations++ = row.last.reward[row.last.count + k];
             }
         }
         if (row.ended > 0 && !into.rewards)

@@ -34,9 +34,10 @@ typedef struct draw_level {
 typedef struct step_part {
     variable_set draws;
     nest loops;
-    draw_level *levels;             /* from 1 */
-    nest_source offset, done, paid; /* at the last level; `paid` is for STEP_OUTCOMES */
-    nest_source *keys;              /* in the pairs' sheet: the columns of level 0 */
+    draw_level *levels;         /* from 1 */
+    nest_source offset, done;   /* at the last level */
+    nest_source paid, duration; /* likewise, for STEP_OUTCOMES */
+    nest_source *keys;          /* in the pairs' sheet: the columns of level 0 */
     uint32_t n_keys;
 } step_part;
 
@@ -46,9 +47,11 @@ typedef struct step_plan {
     expr_graph graph;
     arena pool;
     pair_plan pairs;
-    nest_source base, done; /* what needs no draw */
-    reward_terms reward;    /* likewise */
-    double reward_error;    /* of an expected reward, as a share of its terms' expected size */
+    nest_source base, done;        /* what needs no draw */
+    reward_terms reward;           /* likewise */
+    nest_source time, reward_rate; /* of the clock, unless the outcomes have the time */
+    bool times_outcomes;           /* each has its own duration; the draws are then one part */
+    double reward_error; /* of an expected reward, as a share of its terms' expected size */
     step_part *parts;
     uint32_t n_parts, n_moving; /* the first make the row, those with the longest strides first */
 
@@ -76,7 +79,7 @@ typedef struct marginal {
     double ended;         /* the probability of `done` */
     uint32_t part;
     /* The store has `count` offsets from `first`, then their probabilities, and for STEP_OUTCOMES
-     * their rewards. For STEP_ROWS the offsets rise, and `done` is left out. */
+     * their rewards and any durations. For STEP_ROWS the offsets rise, and `done` is left out. */
     uint32_t first, count;
     bool continues, is_lost; /* some outcome is not `done`; and one of those has CODE_LOST */
     double keys[];
@@ -172,11 +175,16 @@ typedef struct pair_head {
     double length; /* of its row */
 } pair_head;
 
+typedef struct pair_clock {
+    double time, reward_rate;
+} pair_clock;
+
 /* The pairs of some states, ready to be written. */
 typedef struct step_batch {
     state_run states;
     const step_worker *worker; /* holds the marginals, until it forgets */
     buffer heads, places;      /* pair_head, and a uint32_t for each part of each */
+    buffer clocks;             /* pair_clock, if the program has one */
     buffer terminal, worth;    /* bool and double, for each state */
     size_t n_pairs;
     double n_entries, operations;
@@ -198,7 +206,7 @@ void batch_free(step_batch *batch);
 /* Room for the batch's entries, with `rewards` only for STEP_OUTCOMES. */
 typedef struct entry_columns {
     uint32_t *next;
-    double *probability, *rewards;
+    double *probability, *rewards, *durations; /* the last may be NULL even then */
 } entry_columns;
 
 /* FLAT_FAULTY if a next state does not exist. */

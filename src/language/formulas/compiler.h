@@ -71,6 +71,8 @@ typedef struct compiler {
     buffer variables, measures, options; /* declared_variable, program_measure, formulas_option */
     variable_set roles[ROLE_COUNT];
     source_place stage_place;
+    program_measure by_time[2]; /* the lines for reward_rate and cost_rate; no name if absent */
+    expr_id is_idle;            /* all the rates of a race are 0 */
 
     formulas_scenarios scenarios; /* in place of `parameters`, unless their count is 0 */
     buffer varied;                /* formulas_varied */
@@ -179,6 +181,15 @@ extern const builtin builtins[];
 
 value compile_law(compiler *c, const syntax *call, int kind);
 value compile_race(compiler *c, const syntax *call, int unused);
+
+/* ---- clock.c */
+
+void note_duration(compiler *c, value given);
+void note_reward_rate(compiler *c, value given, bool is_cost);
+/* Turns the rates into the chances of each being the first. */
+void note_race(compiler *c, const syntax *call, expr_id *rates, uint32_t count);
+/* After the last line. */
+void finish_clock(compiler *c);
 
 /* ---- variables.c */
 

@@ -170,6 +170,7 @@ static void find_dependences(compiler *c) {
     program *model = c->model;
     variable_set step = add_uses(model, node_of(c, model->reward)->uses, model->done);
     step = add_uses(model, add_uses(model, step, model->terminal), model->worth);
+    step = add_uses(model, step, model->clock.time);
     for (uint32_t i = 0; i < model->n_measures; i++)
         step = add_uses(model, step, model->measures[i].amount);
     for (uint32_t i = model->first_state; i < model->n_variables; i++) {
@@ -183,6 +184,11 @@ static void find_dependences(compiler *c) {
     }
     if (set_has(program_closure(model, step), STAGE_VARIABLE))
         model->stage_place = c->stage_place;
+    if (model->clock.kind && program_uses_stage(model))
+        refuse(c, c->stage_place,
+               "stage counts the steps of a horizon, which does not go with the race or duration "
+               "on line %u; keep the time in the state",
+               model->clock.place.line);
 }
 
 static void compile_all(compiler *c, const char *rule) {
@@ -201,6 +207,7 @@ static void compile_all(compiler *c, const char *rule) {
         refuse(c, last_line(c),
                "the model has no state variable; declare one, as in: state stock in 0..20");
     check_reward(c);
+    finish_clock(c);
     collect_start(c);
     if (c->model->final != NO_EXPR)
         c->model->final =
@@ -220,7 +227,10 @@ static bool compile(compiler c, const char *rule, compiled_formulas *compiled) {
     *compiled = (compiled_formulas){.model = model};
     if (!model)
         return fail_memory(error);
-    *model = (program){.exists = EXPR_TRUE, .worth = EXPR_ZERO, .final = NO_EXPR};
+    *model = (program){.exists = EXPR_TRUE,
+                       .worth = EXPR_ZERO,
+                       .final = NO_EXPR,
+                       .clock = {.time = EXPR_ONE, .reward_rate = EXPR_ZERO}};
     if (!expr_graph_init(&model->graph, error))
         return false;
     if (!(compiled->parameters = json_object()))

@@ -122,7 +122,11 @@ value compile_law(compiler *c, const syntax *call, int kind) {
 
 value compile_race(compiler *c, const syntax *call, int unused) {
     (void)unused;
-    return refuse(c, call->place,
-                  "race needs continuous time, which is not supported yet; divide the rates by "
-                  "their largest total, and use categorical");
+    draw made = {.of.kind = LAW_CATEGORICAL, .what = "each rate of a race"};
+    add_items(c, &made, compile_expression(c, call->first), call->first->place,
+              "the rates of a race");
+    note_race(c, call, (expr_id *)made.arguments.data, made.arguments.length / sizeof(expr_id));
+    value drawn = add_draw(c, &made, call);
+    buffer_free(&made.arguments);
+    return drawn;
 }

@@ -195,12 +195,10 @@ static void note_meaning(compiler *c, value given) {
         c->model->final = need_number(c, given, place, "final");
         c->model->final_place = target->place;
         need_roles(c, c->model->final, ROLE_STATE, place, "final is the value of a state, so it");
-    } else if (is_named(target, "duration") || is_named(target, "reward_rate") ||
-               is_named(target, "cost_rate")) {
-        refuse(c, target->place,
-               "%s needs steps of varying length, which are not supported yet; if it is a value of "
-               "your own, give it another name",
-               target->text);
+    } else if (is_named(target, "duration")) {
+        note_duration(c, given);
+    } else if (is_named(target, "reward_rate") || is_named(target, "cost_rate")) {
+        note_reward_rate(c, given, is_named(target, "cost_rate"));
     }
 }
 
@@ -214,12 +212,12 @@ static void compile_definition(compiler *c) {
             c->target_name,      need_number(c, given, line->value->place, "a measure"),
             line->target->place, false,
             EXPR_ZERO,           NO_EXPR};
-        if (c->measures.length == LIMIT_MEASURES * sizeof measure)
-            refuse(c, line->place, "a model may have at most %d measures", LIMIT_MEASURES);
         compiler_has_room(c, buffer_append(&c->measures, &measure, sizeof measure));
     } else if (depth == 0) {
         note_meaning(c, given);
     }
+    if (c->measures.length > LIMIT_MEASURES * sizeof(program_measure))
+        refuse(c, line->place, "a model may have at most %d measures", LIMIT_MEASURES);
 }
 
 static void compile_turn(compiler *c, const void *context, expr_id guard) {
