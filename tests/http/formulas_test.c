@@ -52,8 +52,8 @@ Test(formulas, a_fault_says_where_it_is_and_what_to_do) {
         {"param n\nreward = n", "parameters.n="},
         {"reward = stage", "option horizon"},
         {"d ~ race([1, -2])\nreward = d", "a rate of the race is negative"},
-        {"duration = 2\nreward = 0", "duration needs"},
-        {"reward_rate = 2\nreward = 0", "reward_rate needs"},
+        {"duration = -2\nreward = 0", "the duration must be 0, or between"},
+        {"reward_rate = 2\nreward = 0", "needs a race or a duration"},
     };
     service *mdpd = start_service();
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {

@@ -81,6 +81,8 @@ class Formulas(Promises):
     def test_a_model_that_would_be_factored_keeps_its_clock(self):
         """Each of the parts is up half the time, whatever the steps take."""
         lines = ["state up[10] in 0..1", "up'[i] ~ bernoulli(0.5) for i in 0..9"]
+        plain = self.post("/solve", formulas=[*lines, "reward = sum(up)"], gamma=0.9, at=[])
+        self.assertIn("factored", plain["methods"])
         for clock, value in [
             (["duration = 2", "reward = sum(up)"], 5 * 0.81 / (1 - 0.81)),
             (["duration = 1", "reward_rate = sum(up)"], 5 * 0.9 / -math.log(0.9)),
