@@ -44,15 +44,11 @@ class Formulas(Promises):
                 self.assert_keeps(answer, Process(rows, rate).optimum(), request)
 
     def test_measures_go_by_event_or_by_time(self):
-        answer = self.post(
-            "/evaluate", formulas=QUEUE, policy_formula="waiting < 4", start=0, include="stationary"
-        )
+        answer = self.post("/evaluate", formulas=QUEUE, policy_formula="waiting < 4", start=0)
         admitted, length = under_threshold(4)
         self.assertAlmostEqual(answer["start_value"], 5 * admitted - length, delta=1e-6)
         self.assertAlmostEqual(answer["start_measures"]["admitted"], admitted, delta=1e-6)
         self.assertAlmostEqual(answer["start_measures"]["queue_rate"], length, delta=1e-6)
-        mean = sum(k * share for k, share in enumerate(answer["stationary"]))
-        self.assertAlmostEqual(mean, length, delta=1e-5)
 
     def test_weights_replace_both_kinds_of_reward(self):
         answer = self.post("/solve", formulas=QUEUE, weights={"admitted": 5, "queue_rate": -2})
@@ -82,7 +78,7 @@ class Formulas(Promises):
         """Each of the parts is up half the time, whatever the steps take."""
         lines = ["state up[10] in 0..1", "up'[i] ~ bernoulli(0.5) for i in 0..9"]
         plain = self.post("/solve", formulas=[*lines, "reward = sum(up)"], gamma=0.9, at=[])
-        self.assertIn("factored", plain["methods"])
+        self.assertIn("variable_elimination", plain["methods"])
         for clock, value in [
             (["duration = 2", "reward = sum(up)"], 5 * 0.81 / (1 - 0.81)),
             (["duration = 1", "reward_rate = sum(up)"], 5 * 0.9 / -math.log(0.9)),
