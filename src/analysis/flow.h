@@ -7,7 +7,8 @@
 /* An episode that is `done` is in no state afterwards. */
 typedef enum flow_kind {
     /* Expected discounted visits, within any horizon. A terminal state is visited once. Without a
-     * discount or a horizon, a recurrent state that can be reached has INFINITY. */
+     * discount or a horizon, a recurrent state that can be reached has INFINITY. With rates, it is
+     * the expected discounted time in each other state. */
     FLOW_OCCUPANCY,
     /* The long-run share of time, without a horizon. A terminal state keeps what enters it. */
     FLOW_STATIONARY,

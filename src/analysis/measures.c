@@ -20,6 +20,7 @@ static mdpd_options options_for(const allowance *left, const mdpd_model *model,
     side.tolerance = options->tolerance;
     side.time_limit = fmax(0, left->deadline - clock_seconds());
     side.monitor.progress = NULL;
+    side.temperature = 0; /* a measure holds no entropy */
     side.final_values = measure_final_values(model, options, measure);
     if (side.criterion == MDPD_REACH) {
         side.criterion = side.horizon ? MDPD_FINITE_HORIZON : MDPD_TOTAL;

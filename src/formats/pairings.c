@@ -7,6 +7,8 @@
 #include <math.h>
 
 #define WITH(name) (1u << FEATURE_##name)
+#define WITHOUT_OUTLOOK (WITH(SIMULATE) | WITH(SWEEP) | WITH(FRONTIER))
+#define ASK_ELSEWHERE "ask it of /solve or /evaluate, or of a /batch of those"
 
 static const struct refusal {
     feature asked;
@@ -14,6 +16,10 @@ static const struct refusal {
     const char *advice;
     bool needs_all;
 } refusals[] = {
+    {FEATURE_MEASURES, WITHOUT_OUTLOOK, ASK_ELSEWHERE, false},
+    {FEATURE_OCCUPANCY, WITHOUT_OUTLOOK, ASK_ELSEWHERE, false},
+    {FEATURE_STATIONARY, WITHOUT_OUTLOOK, ASK_ELSEWHERE, false},
+    {FEATURE_DISTRIBUTION, WITHOUT_OUTLOOK, ASK_ELSEWHERE, false},
     {FEATURE_MEASURES, WITH(UNCERTAINTY),
      "solve with \"weights\" for each measure, or evaluate the policy on \"nature_rows\"", false},
     {FEATURE_MEASURES, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out", true},

@@ -5,6 +5,7 @@
  * never left, so there they are the steps to its anchor, the state that is entered most often. */
 #include "solver/flow/balance.h"
 
+#include "solver/flow/flow.h"
 #include "solver/flow/jumps.h"
 #include "solver/kernel.h"
 #include "solver/linear/fill_order.h"

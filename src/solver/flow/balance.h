@@ -23,9 +23,6 @@ typedef struct balance {
     double target;
 } balance;
 
-/* The bound to aim for, where the visits have this sum. */
-double flow_target(const control *c, double sum);
-
 /* False when out of memory. */
 bool balance_solve(balance *job, control *c);
 

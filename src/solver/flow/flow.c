@@ -115,11 +115,14 @@ static balance transient_balance(const parting *parts, const double *start) {
                      .inflow = parts->inflow};
 }
 
-/* A tolerance of 0 asks for all that rounding allows. */
+mdpd_status flow_status(double bound, double target) {
+    return bound <= target || (target == 0 && isfinite(bound)) ? MDPD_OPTIMAL
+                                                               : MDPD_PRECISION_LIMIT;
+}
+
 static void set_status(control *c, double bound, double target) {
     if (!c->interrupted)
-        c->status = bound <= target || (target == 0 && isfinite(bound)) ? MDPD_OPTIMAL
-                                                                        : MDPD_PRECISION_LIMIT;
+        c->status = flow_status(bound, target);
 }
 
 bool find_visits(const problem *chain, const double *start, control *c, flow_result *found) {

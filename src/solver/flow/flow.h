@@ -13,6 +13,11 @@ typedef struct flow_result {
     bool has_several_ends; /* among the closed classes and the sink that the start reaches */
 } flow_result;
 
+/* The bound to aim for, where the visits have this sum. */
+double flow_target(const control *c, double sum);
+/* Of work that was not interrupted. A target of 0 asks for all that rounding allows. */
+mdpd_status flow_status(double bound, double target);
+
 /* Expected visits, discounted by the chain's gamma. A terminal state is visited once. Without a
  * discount, the recurrent states that can be reached have INFINITY. */
 bool find_visits(const problem *chain, const double *start, control *c, flow_result *found);
