@@ -1175,7 +1175,15 @@ components:
         include:
           description: Optional parts of the answer.
           type: array
-          items: {enum: [q_values, optimal_actions, values_by_stage]}
+          items: {enum: [q_values, optimal_actions, values_by_stage, measures, occupancy, stationary, distribution_by_stage]}
+        weights:
+          description: By measure. The reward is the weighted sum, maximised unless `objective` says otherwise.
+          type: object
+          additionalProperties: {type: number}
+        measures:
+          description: The measures to report; all unless given.
+          type: array
+          items: {type: string}
         track:
           description: States whose values the history records; the first unless given.
           $ref: "#/components/schemas/GivenStates"
@@ -1363,6 +1371,30 @@ components:
           description: For each state, every action that the bound cannot tell from the best.
           type: array
           items: {$ref: "#/components/schemas/Labels"}
+        start_measures: &start-measures
+          description: With a `start`, each measure's value under the policy, by the same criterion.
+          type: object
+          additionalProperties: *start-value
+        measures: &measures
+          description: The same for each state.
+          type: object
+          additionalProperties: {$ref: "#/components/schemas/Values"}
+        measure_bounds: &measure-bounds {type: object, additionalProperties: {$ref: "#/components/schemas/Bound"}}
+        occupancy: &occupancy
+          description: Expected discounted visits from `start`; with rates, time.
+          $ref: "#/components/schemas/Values"
+        stationary: &stationary
+          description: The long-run share of time.
+          $ref: "#/components/schemas/Values"
+        distribution_by_stage: &distribution
+          description: "`[stage][state]`, ending with the distribution after the last stage."
+          type: array
+          items: {$ref: "#/components/schemas/Values"}
+        occupancy_bound: &flow-bound
+          description: It bounds the sum of the errors' sizes over the states.
+          $ref: "#/components/schemas/Bound"
+        stationary_bound: *flow-bound
+        distribution_bound: *flow-bound
         error_bound:
           description: It is `null` only where a stopped run has no finite bound yet.
           $ref: "#/components/schemas/Bound"
@@ -1500,6 +1532,15 @@ components:
         optimal_values: {$ref: "#/components/schemas/Values"}
         optimal_gain: {$ref: "#/components/schemas/Values"}
         optimal_policy: {$ref: "#/components/schemas/Policy"}
+        start_measures: *start-measures
+        measures: *measures
+        measure_bounds: *measure-bounds
+        occupancy: *occupancy
+        stationary: *stationary
+        distribution_by_stage: *distribution
+        occupancy_bound: *flow-bound
+        stationary_bound: *flow-bound
+        distribution_bound: *flow-bound
         optimal_actions: {type: array, items: {$ref: "#/components/schemas/Labels"}}
         ignored_columns: *ignored
         suspect_states: *suspects

@@ -1,6 +1,7 @@
 """A policy's measures and distributions, against exact arithmetic and closed forms."""
 
 import os
+from decimal import Decimal
 from fractions import Fraction
 from random import Random
 
@@ -12,6 +13,8 @@ from exact_chains import (
     random_rows,
     undiscounted_visits,
 )
+from semi_markov import VANISHING, Process, random_criterion, random_policy
+from semi_markov import random_rows as random_timed_rows
 from served import Served
 
 SEEDS = range(int(os.environ.get("SEEDS", "40")))
@@ -138,6 +141,74 @@ class RandomModels(Served):
                             ]
                     self.check_measures(trial, answer, exact)
                     self.check_cohort(trial, answer, chains, gamma)
+
+    def test_logit_choice_adds_no_entropy(self):
+        for seed in SEEDS:
+            trial, gamma = Trial(seed), Fraction(0.75)
+            options = {"gamma": 0.75, "temperature": 2, "include": ["measures", "occupancy"]}
+            answer = self.post("/solve", **trial.request, **options)
+            actions = answer.get("actions", range(3))
+            choice = [
+                {a: Fraction(p) / sum(map(Fraction, row)) for a, p in zip(actions, row) if p}
+                for row in answer["policy_probabilities"]
+            ]
+            chain = trial.chain(choice)
+            with self.subTest(seed=seed):
+                for name in MEASURES:
+                    errors = distance(answer["measures"][name], chain.values(name, gamma))
+                    self.assertLessEqual(max(errors), answer["measure_bounds"][name])
+                visits = chain.visits(trial.start, gamma)
+                self.check_shares(answer["occupancy"], visits, answer["occupancy_bound"])
+
+
+class ModelsInTime(Served):
+    """The time or the steps in a state are the value of a reward of 1 there."""
+
+    @staticmethod
+    def count(rows, rate, policy, state, by_time):
+        def nothing(_):
+            return 0
+
+        def there(row):
+            return int(row["state"] == state)
+
+        amounts = (nothing, there) if by_time else (there, nothing)
+        return Process(rows, rate, *amounts).values(policy)[0]
+
+    def check(self, answer, key, exact):
+        found, bound = answer[key], Decimal(answer[key + "_bound"])
+        self.assertEqual([x == "Infinity" for x in found], [x > 1e30 for x in exact])
+        error = sum(abs(Decimal(x) - y) for x, y in zip(found, exact, strict=True) if y < 1e30)
+        self.assertLessEqual(error, bound + Decimal("1e-20"))
+
+    def test_occupancy_shares_and_measures(self):
+        for seed in range(2 * len(SEEDS)):
+            random = Random(seed)
+            options, rate, shape = random_criterion(random)
+            rows = random_timed_rows(random, **shape)
+            for row in rows:
+                row.update(wear=random.random(), idle_rate=row["state"] + row["action"])
+            policy = random_policy(random, Process(rows, rate))
+            has_instants = any(row.get("duration") == 0 for row in rows)
+            options |= {"start": 0, "policy": policy, "measures": ["wear", "idle_rate"]}
+            options["include"] = ["occupancy"] + ["stationary"] * (not has_instants)
+            with self.subTest(seed=seed):
+                answer = self.post("/evaluate", transitions=rows, **options, regret=False)
+                self.assertEqual(answer["status"], "optimal")
+                states, has_rates = range(len(policy)), "rate" in rows[0]
+                visits = [self.count(rows, rate, policy, s, has_rates) for s in states]
+                self.check(answer, "occupancy", visits)
+                if not has_instants:
+                    time = [self.count(rows, VANISHING, policy, s, True) for s in states]
+                    self.check(answer, "stationary", [VANISHING * x for x in time])
+                for name, amounts in {
+                    "wear": (lambda row: row["wear"], lambda _: 0),
+                    "idle_rate": (lambda _: 0, lambda row: row["idle_rate"]),
+                }.items():
+                    exact = Process(rows, rate, *amounts).values(policy)[0]
+                    exact *= VANISHING if "criterion" in options else 1
+                    error = abs(Decimal(answer["start_measures"][name]) - exact)
+                    self.assertLessEqual(error, answer["measure_bounds"][name] + 1e-20)
 
 
 class LargeChains(Served):
