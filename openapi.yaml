@@ -1227,7 +1227,8 @@ components:
     GivenPolicy:
       description: |
         An action, or a distribution over actions, for each state that has a choice. One action alone
-        is taken everywhere, and `uniform` draws evenly among those available.
+        is taken everywhere, and `uniform` draws evenly among those available. The id of a finished job
+        stands for its policy.
       anyOf:
         - $ref: "#/components/schemas/GivenLabel"
         - {type: array, items: {$ref: "#/components/schemas/Choice"}}

@@ -24,7 +24,7 @@ typedef struct flow_call {
 } flow_call;
 
 static bool balance_chain(const flow_call *job, const mdpd_model *chain,
-                          const mdpd_options *options) {
+                          const mdpd_options *options, double *exit_bound) {
     bool is_discounted = job->kind == FLOW_OCCUPANCY && options->criterion == MDPD_DISCOUNTED;
     problem rows = problem_of(chain, is_discounted ? options->gamma : 1);
     control run = {.tolerance = options->tolerance,
@@ -34,6 +34,7 @@ static bool balance_chain(const flow_call *job, const mdpd_model *chain,
     bool ok = (job->kind == FLOW_OCCUPANCY ? find_visits : find_long_run_shares)(&rows, job->start,
                                                                                  &run, &result);
     *job->found = (flow){result.by_state, result.bound, run.status, result.has_several_ends};
+    *exit_bound = result.exit_bound;
     return ok || fail_memory(job->error);
 }
 
@@ -52,7 +53,7 @@ static mdpd_model *chain_of(const mdpd_model *model, const mdpd_policy *policy, 
 static bool follow_rule(const flow_call *job, const mdpd_model *model, const mdpd_options *options,
                         const mdpd_policy *policy) {
     mdpd_model *chain = chain_of(model, policy, job->error);
-    bool ok = chain && balance_chain(job, chain, options);
+    bool ok = chain && balance_chain(job, chain, options, &(double){0});
     induced_model_free(chain);
     return ok;
 }
@@ -78,34 +79,37 @@ static bool pay_for_staying(mdpd_model *model, scratch *owner) {
 
 /* Each visit of the chain counts as much as it pays; that of a terminal state, as 1. */
 static bool weigh_visits(const flow_call *job, const mdpd_model *chain, mdpd_options options) {
-    double most = larger(chain->reward_max, chain->n_pairs < chain->n_states);
     control asked = {.tolerance = options.tolerance};
-    if (most > 1 || options.tolerance > 0)
-        options.tolerance = 0.9 * flow_target(&asked, 1) / larger(most, 1);
-    if (!balance_chain(job, chain, &options))
+    double most = chain->reward_max + DBL_MIN, exit_bound;
+    if (options.tolerance > 0)
+        options.tolerance = 0.9 * options.tolerance / (most + 1);
+    if (!balance_chain(job, chain, &options, &exit_bound))
         return false;
     flow *found = job->found;
     double visits = 0, sum = 0;
     for (uint32_t state = 0; state < chain->n_states; state++) {
         double *share = &found->shares[state];
-        if (!has_actions(chain, state) || isinf(*share))
+        if (isinf(*share))
             continue;
         visits += *share;
-        sum += *share *= chain->reward[chain->first_pair[state]];
+        sum += *share *= has_actions(chain, state) ? chain->reward[chain->first_pair[state]] : 1;
     }
     double relative = 2 * (MODEL_RELATIVE_ERROR + chain->added_error + ROUNDOFF);
-    found->error_bound = rounded_up((most + DBL_MIN) * found->error_bound * (1 + relative) +
+    found->error_bound = rounded_up((most * found->error_bound + exit_bound) * (1 + relative) +
                                     relative * sum + 2 * chain->reward_slack * visits);
     if (!is_interruption(found->status))
-        found->status = flow_status(found->error_bound, flow_target(&asked, larger(sum, 1)));
+        found->status = flow_status(&asked, found->error_bound, sum);
     return true;
 }
 
-/* Under the average criterion all ticks are equally long, so their shares are those of the time. */
-static mdpd_options options_of_clock(const mdpd_options *options, flow_kind kind) {
+/* Under the average criterion all ticks are equally long, so their shares are those of the time.
+ * Steps are best counted whole, as the textbook algorithms keep them. */
+static mdpd_options options_of_clock(const mdpd_model *model, const mdpd_options *options,
+                                     flow_kind kind) {
     mdpd_options posed = side_options(options);
     posed.tolerance = options->tolerance;
-    posed.temperature = 0;
+    if (kind == FLOW_OCCUPANCY && model->clock.duration)
+        posed.algorithm = MDPD_VALUE_ITERATION;
     if (kind == FLOW_STATIONARY || posed.criterion != MDPD_DISCOUNTED) {
         posed.criterion = kind == FLOW_STATIONARY ? MDPD_AVERAGE : MDPD_TOTAL;
         posed.gamma = 1;
@@ -129,7 +133,7 @@ static bool check_steps_take_time(const mdpd_model *model, mdpd_error *error) {
 
 static bool follow_clock(const flow_call *job, const mdpd_model *model, const mdpd_options *options,
                          const mdpd_policy *policy) {
-    mdpd_options posed = options_of_clock(options, job->kind);
+    mdpd_options posed = options_of_clock(model, options, job->kind);
     mdpd_model paid = *model, *chain = NULL;
     mdpd_policy reduced;
     uniformized made = {0};
@@ -139,7 +143,7 @@ static bool follow_clock(const flow_call *job, const mdpd_model *model, const md
               uniformize(&made, &paid, &posed, job->error) &&
               uniformize_policy(&made, policy, &reduced, job->error) &&
               (chain = chain_of(&made.model, &reduced, job->error)) &&
-              (job->kind == FLOW_STATIONARY ? balance_chain(job, chain, &made.options)
+              (job->kind == FLOW_STATIONARY ? balance_chain(job, chain, &made.options, &(double){0})
                                             : weigh_visits(job, chain, made.options));
     induced_model_free(chain);
     uniformized_close(&made);

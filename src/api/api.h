@@ -17,7 +17,7 @@ typedef struct api_library {
     /* For "model": id. The model stays valid until it is released. */
     const api_model *(*acquire_model)(void *context, const char *id, mdpd_error *error);
     void (*release_model)(void *context, const api_model *model);
-    /* For "initial_values": id. Appends that finished job's answer, as plain JSON. */
+    /* For "initial_values" or "policy": id. Appends that finished job's answer, as plain JSON. */
     bool (*read_answer)(void *context, const char *id, buffer *answer, mdpd_error *error);
     void *context;
 } api_library;

@@ -1,3 +1,4 @@
+#include "api/job_policy.h"
 #include "api/outlook.h"
 #include "api/policy_input.h"
 #include "base/clock.h"
@@ -36,7 +37,7 @@ static void add_evaluation(api_call *call, const mdpd_evaluation *evaluation) {
 }
 
 static bool evaluate_policy(api_call *call, const mdpd_policy *policy, mdpd_error *error) {
-    if (!policy->actions)
+    if (!policy->actions && !(call->only_checks && key_naming_a_job(call->members)))
         return fail_at(error, "/policy",
                        "policy is missing; give an action, or a list of the actions' "
                        "probabilities, for each state");

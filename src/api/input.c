@@ -1,5 +1,6 @@
 #include "api/input.h"
 
+#include "api/job_policy.h"
 #include "base/clock.h"
 #include "base/memory.h"
 #include "formats/body.h"
@@ -130,6 +131,8 @@ static bool build_model(api_input *input, const api_operation *operation, input_
                        .option_keys = option_keys,
                        .limits = {request->monitor, request->expanding, request->max_solve_time,
                                   request->timed_from ? request->timed_from : clock_seconds()}};
+    need.draws_actions = purpose == INPUT_TO_RUN && member(input->body.members, "formulas") &&
+                         job_policy_draws(request->library, input->body.members);
     if (purpose == INPUT_TO_CHECK) {
         need.most_built = CHECKED_TRANSITIONS;
         need.limits = (watch){request->monitor, NULL, CHECKING_SECONDS, clock_seconds()};
@@ -196,7 +199,11 @@ bool input_read_options(api_input *input, const api_operation *operation) {
     if (!input->options.solver.final_values)
         input->options.solver.final_values = loaded->extras.final_values;
     bool has_work = !operation->most_built && loaded->model->first_pair;
-    pairing_facts facts = {body->members, loaded->model, &input->options.solver, operation->name};
+    pairing_facts facts = {body->members,
+                           loaded->model,
+                           &input->options.solver,
+                           operation->name,
+                           {input->stored ? input->stored->members : NULL, loaded->extras.options}};
     return (input->is_only_kept || check_pairings(&facts, body->job.error)) &&
            check_measures_to_report(body->members, loaded->model, body->job.error) &&
            apply_weights(input, operation) &&

@@ -21,8 +21,8 @@ static bool wants_flow(const api_call *call, flow_kind kind) {
 static bool wants_measure(const api_call *call, uint32_t measure) {
     return (call->start->is_given || request_includes(call->members, "measures")) &&
            request_reports_measure(call->members, call->model, measure) &&
-           pairing_is_allowed(FEATURE_MEASURES,
-                              &(pairing_facts){call->members, call->model, &call->options, NULL});
+           pairing_is_allowed(FEATURE_MEASURES, &(pairing_facts){call->members, call->model,
+                                                                 .options = &call->options});
 }
 
 static uint32_t count_wanted_measures(const api_call *call) {

@@ -1,6 +1,7 @@
 #include "api/policy_input.h"
 
 #include "analysis/policy.h"
+#include "api/job_policy.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "formats/label_input.h"
@@ -146,6 +147,9 @@ bool read_policy(const api_call *call, mdpd_policy *policy, mdpd_error *error) {
     *policy = (mdpd_policy){0};
     if (member(call->members, "policy_formula"))
         return take_formula(call, policy, error);
+    const char *key = key_naming_a_job(call->members);
+    if (key && !names_a_label(actions_of(call->model), member(call->members, key)))
+        return call->only_checks || read_job_policy(call, key, policy, error);
     if (stages ? !check_stages(call, stages, error) : !one)
         return !stages;
     policy_reader reader = {.model = call->model, .stages = stages ? list_size(stages) : 1};

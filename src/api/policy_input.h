@@ -6,7 +6,8 @@
 
 #include <mdpd/analysis.h>
 
-/* `policy->actions` stays NULL if neither is given. Free it even on failure. */
+/* `policy->actions` stays NULL if neither is given, or the call only checks and one names a job,
+ * which may be yet to finish. Free it even on failure. */
 bool read_policy(const api_call *call, mdpd_policy *policy, mdpd_error *error);
 void policy_free(mdpd_policy *policy);
 

@@ -10,42 +10,50 @@
 #define WITHOUT_OUTLOOK (WITH(SIMULATE) | WITH(SWEEP) | WITH(FRONTIER))
 #define ASK_ELSEWHERE "ask it of /solve or /evaluate, or of a /batch of those"
 
+typedef enum rule_kind {
+    ANY,  /* of the others */
+    ALL,  /* of them together */
+    IDLE, /* as ANY; but it would only go unused, so a model's own default is let pass */
+} rule_kind;
+
 static const struct refusal {
     feature asked;
-    unsigned others; /* any of these; or all, with `needs_all` */
+    unsigned others;
     const char *advice;
-    bool needs_all;
+    rule_kind kind;
 } refusals[] = {
-    {FEATURE_MEASURES, WITHOUT_OUTLOOK, ASK_ELSEWHERE, false},
-    {FEATURE_OCCUPANCY, WITHOUT_OUTLOOK, ASK_ELSEWHERE, false},
-    {FEATURE_STATIONARY, WITHOUT_OUTLOOK, ASK_ELSEWHERE, false},
-    {FEATURE_DISTRIBUTION, WITHOUT_OUTLOOK, ASK_ELSEWHERE, false},
+    {FEATURE_WEIGHTS, WITH(REACH), "a chance of arriving has no reward, so leave them out", IDLE},
+    {FEATURE_WEIGHTS, WITH(FRONTIER), "it tries every weight itself, so leave them out", IDLE},
+    {FEATURE_MEASURES, WITHOUT_OUTLOOK, ASK_ELSEWHERE, IDLE},
+    {FEATURE_OCCUPANCY, WITHOUT_OUTLOOK, ASK_ELSEWHERE, IDLE},
+    {FEATURE_STATIONARY, WITHOUT_OUTLOOK, ASK_ELSEWHERE, IDLE},
+    {FEATURE_DISTRIBUTION, WITHOUT_OUTLOOK, ASK_ELSEWHERE, IDLE},
     {FEATURE_MEASURES, WITH(UNCERTAINTY),
-     "solve with \"weights\" for each measure, or evaluate the policy on \"nature_rows\"", false},
-    {FEATURE_MEASURES, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out", true},
-    {FEATURE_OCCUPANCY, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", false},
-    {FEATURE_OCCUPANCY, WITH(NO_START), "give a state or their probabilities as \"start\"", false},
-    {FEATURE_STATIONARY, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", false},
-    {FEATURE_STATIONARY, WITH(HORIZON), "include distribution_by_stage or occupancy", false},
-    {FEATURE_DISTRIBUTION, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", false},
+     "solve with \"weights\" for each measure, or evaluate the policy on \"nature_rows\"", ANY},
+    {FEATURE_MEASURES, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out", ALL},
+    {FEATURE_OCCUPANCY, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", ANY},
+    {FEATURE_OCCUPANCY, WITH(NO_START), "give a state or their probabilities as \"start\"", ANY},
+    {FEATURE_STATIONARY, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", ANY},
+    {FEATURE_STATIONARY, WITH(HORIZON), "include distribution_by_stage or occupancy", ANY},
+    {FEATURE_DISTRIBUTION, WITH(UNCERTAINTY), "evaluate the policy on \"nature_rows\"", ANY},
     {FEATURE_DISTRIBUTION, WITH(NO_HORIZON),
-     "give a \"horizon\", or include stationary or occupancy", false},
-    {FEATURE_DISTRIBUTION, WITH(NO_START), "give a state or their probabilities as \"start\"",
-     false},
+     "give a \"horizon\", or include stationary or occupancy", ANY},
+    {FEATURE_DISTRIBUTION, WITH(NO_START), "give a state or their probabilities as \"start\"", ANY},
     {FEATURE_CONSTRAINTS, WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(CLOCK) | WITH(REACH),
-     "put a price on each measure with \"weights\"", false},
+     "put a price on each measure with \"weights\"", ANY},
     {FEATURE_CONSTRAINTS, WITH(EVALUATE) | WITH(SIMULATE),
-     "solve with them, and give that answer's policy_probabilities as the \"policy\"", false},
+     "solve with them, and give that answer's policy_probabilities as the \"policy\"", ANY},
     {FEATURE_CONSTRAINTS, WITH(SWEEP) | WITH(FRONTIER),
-     "use /batch, with a scenario for each gamma or limit", false},
+     "use /batch, with a scenario for each gamma or limit", ANY},
     {FEATURE_FRONTIER, WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(CLOCK) | WITH(REACH),
-     "use /batch, with a scenario for each of several \"weights\"", false},
+     "use /batch, with a scenario for each of several \"weights\"", ANY},
 };
 
 /* As a message calls each, and the key to point to where it is the one that is refused. */
 static const struct {
     const char *name, *pointer;
 } features[FEATURE_COUNT] = {
+    [FEATURE_WEIGHTS] = {"weights", "/weights"},
     [FEATURE_MEASURES] = {"the values of measures", "/include"},
     [FEATURE_OCCUPANCY] = {"occupancy", "/include"},
     [FEATURE_STATIONARY] = {"stationary", "/include"},
@@ -80,6 +88,8 @@ static bool is_present(feature which, const pairing_facts *facts) {
                     (options->criterion == MDPD_DISCOUNTED && options->gamma == 1);
     double temperature = 0;
     switch (which) {
+    case FEATURE_WEIGHTS:
+        return member(members, "weights");
     case FEATURE_MEASURES:
         return request_includes(members, "measures") || list_size(member(members, "measures"));
     case FEATURE_OCCUPANCY:
@@ -124,7 +134,7 @@ static feature find_clash(const struct refusal *rule, const pairing_facts *facts
     for (unsigned left = rule->others; left; left &= left - 1) {
         if (is_present(__builtin_ctz(left), facts))
             found = __builtin_ctz(left);
-        else if (rule->needs_all)
+        else if (rule->kind == ALL)
             return FEATURE_COUNT;
     }
     return found;
@@ -132,12 +142,24 @@ static feature find_clash(const struct refusal *rule, const pairing_facts *facts
 
 static const struct refusal *const refusals_end = refusals + sizeof refusals / sizeof *refusals;
 
+static bool is_given_anew(const pairing_facts *facts, const char *key) {
+    const json_t *value = member(facts->members, key);
+    return value && value != member(facts->defaults[0], key) &&
+           value != member(facts->defaults[1], key);
+}
+
+static bool is_asked(const struct refusal *rule, const pairing_facts *facts) {
+    return is_present(rule->asked, facts) &&
+           (rule->kind != IDLE || is_given_anew(facts, features[rule->asked].pointer + 1) ||
+            (rule->asked == FEATURE_MEASURES && is_given_anew(facts, "measures")));
+}
+
 bool check_pairings(const pairing_facts *facts, mdpd_error *error) {
     for (const struct refusal *rule = refusals; rule < refusals_end; rule++) {
-        feature other = is_present(rule->asked, facts) ? find_clash(rule, facts) : FEATURE_COUNT;
+        feature other = is_asked(rule, facts) ? find_clash(rule, facts) : FEATURE_COUNT;
         if (other == FEATURE_COUNT)
             continue;
-        const char *also = rule->needs_all ? features[__builtin_ctz(rule->others)].name : NULL;
+        const char *also = rule->kind == ALL ? features[__builtin_ctz(rule->others)].name : NULL;
         return fail_at(error, features[other == FEATURE_NO_START ? other : rule->asked].pointer,
                        "%s cannot go with %s%s%s; %s", features[rule->asked].name, also ? also : "",
                        also ? " and " : "", features[other].name, rule->advice);

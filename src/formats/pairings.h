@@ -9,6 +9,7 @@
 #include <mdpd/solve.h>
 
 typedef enum feature {
+    FEATURE_WEIGHTS,
     FEATURE_MEASURES, /* their values, as `include` or `measures` asks */
     FEATURE_OCCUPANCY,
     FEATURE_STATIONARY,
@@ -40,6 +41,8 @@ typedef struct pairing_facts {
     const mdpd_model *model;
     const mdpd_options *options;
     const char *operation; /* may be NULL */
+    /* A stored model's and a definition's, which `members` shares; each may be NULL. */
+    const json_t *defaults[2];
 } pairing_facts;
 
 /* Refuses the first pairing in the table that the request has, and says what does work. */

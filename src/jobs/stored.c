@@ -31,10 +31,9 @@ static bool read_answer(void *context, const char *id, buffer *answer, mdpd_erro
         return false;
     if (found.exists)
         return store_read(db, &found.blob, answer, error);
-    return found.damaged
-               ? store_fail_damaged(error)
-               : fail(error, MDPD_CONFLICT,
-                      "job %s has no answer to start from: name one that has finished", id);
+    return found.damaged ? store_fail_damaged(error)
+                         : fail(error, MDPD_CONFLICT,
+                                "job %s has no answer yet: name one that has finished", id);
 }
 
 api_library stored_library(model_borrower *user) {

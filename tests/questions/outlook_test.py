@@ -149,7 +149,11 @@ class RandomModels(Served):
             answer = self.post("/solve", **trial.request, **options)
             actions = answer.get("actions", range(3))
             choice = [
-                {a: Fraction(p) / sum(map(Fraction, row)) for a, p in zip(actions, row) if p}
+                {
+                    a: Fraction(p) / sum(map(Fraction, row))
+                    for a, p in zip(actions, row, strict=False)
+                    if p
+                }
                 for row in answer["policy_probabilities"]
             ]
             chain = trial.chain(choice)

@@ -46,7 +46,9 @@ CRITERIA = {
     "discounted": {"gamma": 0.9},
     "total": {"gamma": 1},
     "average": {"criterion": "average"},
-    "reach": {"criterion": "reach", "goal": [3]},
+    "total and a goal": {"gamma": 1, "goal": [2, 3]},
+    "reach and a goal": {"criterion": "reach", "goal": [3]},
+    "reach and a goal and a horizon": {"criterion": "reach", "goal": [3], "horizon": 3},
     "a horizon": {"horizon": 3},
 }
 OPERATIONS = {
@@ -68,10 +70,15 @@ OPTIONS = {
 }
 
 
-def refused_pairs():
+def features(*names):
+    return {feature for name in names for feature in name.split(" and ")}
+
+
+def refusals():
+    """Each is a set of features."""
     page = (ROOT / "docs/questions.md").read_text().replace("`", "")
     table = re.findall(r"^\| (.+?) \| (.+?) \| .+ \|$", page.split("## Pairings")[1], re.M)
-    return {pair for a, b in table[1:] for pair in product(a.split(", "), b.split(", "))}
+    return [features(*pair) for row in table[1:] for pair in product(*(x.split(", ") for x in row))]
 
 
 class Pairings(Served):
@@ -84,17 +91,20 @@ class Pairings(Served):
         return reply.status, {**reply.json(), "timing": None}
 
     def test_the_table_names_only_known_features(self):
-        known = {*MODELS, *CRITERIA, *OPERATIONS, *OPTIONS, "no horizon"}
-        self.assertEqual({name for pair in refused_pairs() for name in pair} - known, set())
+        known = features(*MODELS, *CRITERIA, *OPERATIONS, *OPTIONS, "no horizon")
+        self.assertEqual(set().union(*refusals()) - known, set())
 
     def test_every_pairing(self):
-        refused = refused_pairs()
+        refused = refusals()
         choices = [chosen for size in range(3) for chosen in combinations(OPTIONS, size)]
         for setting in product(MODELS, CRITERIA, OPERATIONS):
+            if setting[1:] == ("total", "/sweep"):  # its gammas say what the criterion is
+                continue
             answers = {}
             for options in choices:
-                present = {*setting, *options, "" if "a horizon" in setting else "no horizon"}
-                is_refused = any(a in present and b in present for a, b in refused)
+                present = features(*setting, *options)
+                present |= set() if "a horizon" in present else {"no horizon"}
+                is_refused = any(together <= present for together in refused)
                 fewer = list(combinations(options, len(options) - 1)) if options else []
                 if is_refused and any(each not in answers for each in fewer):
                     continue

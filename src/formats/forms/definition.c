@@ -313,8 +313,9 @@ bool definition_expand(document *request, program **source, const model_need *ne
     program_expansion made = {model, space, scope, factoring, expand_without_rows, need};
     ok = space &&
          build(source, &space, horizon,
-               request_needs_rows(request->members, model) ? NULL : &factoring, &for_goal, &limits,
-               alike, loaded, error) &&
+               need->draws_actions || request_needs_rows(request->members, model) ? NULL
+                                                                                  : &factoring,
+               &for_goal, &limits, alike, loaded, error) &&
          program_add_measures(&made, request->members, loaded->model, error);
     flat_space_free(space);
     buffer_free(&starts);

@@ -25,6 +25,7 @@ typedef struct model_need {
     bool awaits_weights;    /* from later requests, so that it may have no objective of its own */
     bool is_about_measures; /* the operation has no use for an objective */
     bool needs_gamma;       /* or a criterion that has none */
+    bool draws_actions;     /* as a job's policy may, which the request's keys do not show */
     expansion_memo memo;
     /* One with more transitions gets no pairs or rows, only its labels and its `size`. */
     double most_built;

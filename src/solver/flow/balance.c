@@ -5,7 +5,6 @@
  * never left, so there they are the steps to its anchor, the state that is entered most often. */
 #include "solver/flow/balance.h"
 
-#include "solver/flow/flow.h"
 #include "solver/flow/jumps.h"
 #include "solver/kernel.h"
 #include "solver/linear/fill_order.h"
@@ -188,23 +187,39 @@ static void find_steps(balancing *work) {
     work->steps_factor = bound_steps(job->set, work->steps);
 }
 
-static void judge(balancing *work) {
-    balance *job = work->job;
-    double gamma = job->set.chain->gamma, weighted = 0, visits = 0;
-    bool needs_steps = gamma == 1 && !job->only_exits_matter;
-    if (needs_steps && isinf(work->steps_factor) && !work->c->interrupted)
-        find_steps(work);
-    bound_imbalance(job->set, job->source, job->visits, job->inflow, work->imbalance);
-    for (const uint32_t *state = job->set.states; state < job->set.states + job->set.count;
-         state++) {
-        weighted += work->imbalance[*state] * (needs_steps ? work->steps[*state] : 1);
-        visits += job->visits[*state];
-    }
-    double factor = needs_steps ? work->steps_factor : gamma < 1 ? 1 / (1 - gamma) : 1;
+/* `steps` is NULL where `factor` alone bounds them. */
+static double weigh_imbalance(const balancing *work, const double *steps, double factor,
+                              double visits) {
+    const balance *job = work->job;
+    double weighted = 0;
+    for (const uint32_t *state = job->set.states; state < job->set.states + job->set.count; state++)
+        weighted += work->imbalance[*state] * (steps ? steps[*state] : 1);
     /* Scaling a class to its share can double the error. */
-    job->bound = rounded_up((job->n_classes ? 2 : 1) * factor * weighted * (1 + 0x1p-20) +
-                            NEGLIGIBLE_SHARE * (1 + visits));
+    return rounded_up((job->n_classes ? 2 : 1) * factor * weighted * (1 + 0x1p-20) +
+                      NEGLIGIBLE_SHARE * (1 + visits));
+}
+
+/* Under a discount the steps are counted only where it alone has proven too little, as when
+ * episodes end long before it would end them. */
+static void judge(balancing *work, bool is_first_try) {
+    balance *job = work->job;
+    double gamma = job->set.chain->gamma, visits = 0;
+    bound_imbalance(job->set, job->source, job->visits, job->inflow, work->imbalance);
+    for (uint32_t at = 0; at < job->set.count; at++)
+        visits += job->visits[job->set.states[at]];
     job->target = flow_target(work->c, job->only_exits_matter ? 1 : visits);
+    job->exit_bound = weigh_imbalance(work, NULL, 1, visits);
+    job->bound = job->only_exits_matter ? job->exit_bound
+                 : gamma < 1            ? weigh_imbalance(work, NULL, 1 / (1 - gamma), visits)
+                                        : INFINITY;
+    if (job->only_exits_matter || job->bound <= job->target ||
+        (gamma < 1 && is_first_try && !is_factored(work)))
+        return;
+    if (isinf(work->steps_factor) && !work->c->interrupted)
+        find_steps(work);
+    if (isfinite(work->steps_factor))
+        job->bound =
+            smaller(job->bound, weigh_imbalance(work, work->steps, work->steps_factor, visits));
 }
 
 /* ---- The search. */
@@ -230,7 +245,7 @@ static void search(balancing *work) {
     for (int round = 0; round < FLOW_ROUNDS; round++) {
         find_flow(work, accuracy);
         bool is_exact = is_factored(work);
-        judge(work);
+        judge(work, round == 0);
         if (job->bound <= job->target || work->out_of_memory || work->c->interrupted)
             return;
         bool gains = round == 0 || job->bound < last / 2;

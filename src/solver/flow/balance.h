@@ -19,9 +19,13 @@ typedef struct balance {
     /* Out, as in bound_imbalance. `visits` starts zeroed. */
     double *visits;
     long_sum *inflow;
-    double bound; /* on the sum of the errors' sizes */
+    double bound;      /* on the sum of the errors' sizes */
+    double exit_bound; /* the same over terminal states, none of which is visited twice */
     double target;
 } balance;
+
+/* The bound to aim for, where the visits have this sum. */
+double flow_target(const control *c, double sum);
 
 /* False when out of memory. */
 bool balance_solve(balance *job, control *c);

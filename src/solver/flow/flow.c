@@ -6,6 +6,7 @@
 #include "solver/flow/balance.h"
 #include "solver/graph/strong_components.h"
 #include "solver/kernel.h"
+#include "solver/tuning.h"
 
 typedef enum __attribute__((packed)) state_kind {
     UNREACHED,
@@ -115,14 +116,14 @@ static balance transient_balance(const parting *parts, const double *start) {
                      .inflow = parts->inflow};
 }
 
-mdpd_status flow_status(double bound, double target) {
-    return bound <= target || (target == 0 && isfinite(bound)) ? MDPD_OPTIMAL
-                                                               : MDPD_PRECISION_LIMIT;
+mdpd_status flow_status(const control *c, double bound, double sum) {
+    bool is_enough = bound <= (c->tolerance > 0 ? c->tolerance : LOOSEST_ACCURACY * larger(sum, 1));
+    return is_enough ? MDPD_OPTIMAL : MDPD_PRECISION_LIMIT;
 }
 
-static void set_status(control *c, double bound, double target) {
+static void set_status(control *c, double bound, double sum) {
     if (!c->interrupted)
-        c->status = flow_status(bound, target);
+        c->status = flow_status(c, bound, sum);
 }
 
 bool find_visits(const problem *chain, const double *start, control *c, flow_result *found) {
@@ -130,10 +131,14 @@ bool find_visits(const problem *chain, const double *start, control *c, flow_res
     bool ok = part_states(&parts, chain, start, false);
     balance job = transient_balance(&parts, start);
     ok = ok && (!parts.n_transient || balance_solve(&job, c));
-    for (uint32_t state = 0; ok && state < chain->n_states; state++)
+    double sum = 0;
+    for (uint32_t state = 0; ok && state < chain->n_states; state++) {
         found->by_state[state] =
             parts.kind[parts.root[state]] > TRANSIENT ? INFINITY : parts.visits[state];
-    set_status(c, found->bound = job.bound, job.target);
+        sum += parts.visits[state];
+    }
+    found->exit_bound = job.exit_bound;
+    set_status(c, found->bound = job.bound, sum);
     scratch_free(&parts.owned);
     return ok;
 }
@@ -200,7 +205,7 @@ bool find_long_run_shares(const problem *chain, const double *start, control *c,
     found->has_several_ends = parts.n_closed + parts.reaches_sink > 1;
     c->tolerance = tolerance;
     if (ok)
-        set_status(c, found->bound, target);
+        set_status(c, found->bound, 1);
     scratch_free(&parts.owned);
     return ok;
 }

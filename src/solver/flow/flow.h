@@ -10,13 +10,12 @@
 typedef struct flow_result {
     double *by_state;      /* the caller's, to be filled */
     double bound;          /* at least the sum of the errors' sizes */
+    double exit_bound;     /* of visits: the same over the terminal states */
     bool has_several_ends; /* among the closed classes and the sink that the start reaches */
 } flow_result;
 
-/* The bound to aim for, where the visits have this sum. */
-double flow_target(const control *c, double sum);
-/* Of work that was not interrupted. A target of 0 asks for all that rounding allows. */
-mdpd_status flow_status(double bound, double target);
+/* Of work that went as far as it could, under the same rule as a solve's. */
+mdpd_status flow_status(const control *c, double bound, double sum);
 
 /* Expected visits, discounted by the chain's gamma. A terminal state is visited once. Without a
  * discount, the recurrent states that can be reached have INFINITY. */
