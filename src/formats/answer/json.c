@@ -1,28 +1,13 @@
 /* An answer as JSON: its outline, with each member written in its place. */
 #include "formats/answer/answer.h"
 
-#include "base/memory.h"
-
-#include <sys/param.h>
-
-enum {
-    ACTIONS_IN_A_BLOCK = 256,
-    ACTIONS_TO_A_NUMBER = 4,     /* kept texts that take about the time and the room of one */
-    LEAST_USES_OF_AN_ACTION = 16 /* for its text to be worth keeping */
-};
-
-/* An action's JSON with a comma after it, in one piece that is quick to copy. */
-typedef struct action_text {
-    char text[31];
-    unsigned char length;
-} action_text;
+#include "formats/answer/long_policy.h"
 
 /* The context of a list. */
 typedef struct member_stage {
     const answer_parts *whole;
     const member_data *data;
     size_t stage;
-    const action_text *texts; /* by action + 1, so that MDPD_NO_ACTION is first; may be NULL */
 } member_stage;
 
 static void write_pairs(writer *out, const answer_parts *whole, const member_data *data,
@@ -61,66 +46,21 @@ static size_t entry_weight(const member_stage *list) {
     return shape == SHAPE_BY_ACTION ? list->whole->actions.count : 1 + (shape == SHAPE_ACTION_SET);
 }
 
-/* NULL if they would not pay, or if any is too long. */
-static action_text *make_action_texts(const answer_parts *whole, const member_data *data) {
-    size_t count = (size_t)whole->actions.count + 1;
-    size_t uses = (size_t)answer_state_count(whole) * MAX(data->stages, 1);
-    if (member_kinds[data->id].shape != SHAPE_ACTION || uses < LEAST_USES_OF_AN_ACTION * count)
-        return NULL;
-    action_text *texts = mem_new_zero(action_text, count);
-    writer one = {.limit = SIZE_MAX - 1};
-    for (uint32_t i = 0; texts && i < count; i++) {
-        one.bytes.length = 0;
-        write_label_at(&one, whole->actions.set, i - 1);
-        write_raw(&one, span_of(","));
-        if (one.out_of_memory || one.bytes.length > sizeof texts->text) {
-            mem_free(texts);
-            texts = NULL;
-        } else {
-            memcpy(texts[i].text, one.bytes.data, texts[i].length = one.bytes.length);
-        }
-    }
-    buffer_free(&one.bytes);
-    return texts;
-}
-
-static void write_action_block(writer *out, const void *context, size_t block) {
-    const member_stage *list = context;
-    const answer_parts whole = *list->whole;
-    const member_data data = *list->data;
-    char text[ACTIONS_IN_A_BLOCK * sizeof(action_text)];
-    size_t length = 0, end = MIN((block + 1) * ACTIONS_IN_A_BLOCK, answer_state_count(&whole));
-    for (size_t row = block * ACTIONS_IN_A_BLOCK; row < end; row++) {
-        uint32_t action = member_action(&whole, &data, list->stage, answer_state(&whole, row));
-        const action_text *known = &list->texts[(uint32_t)(action + 1)];
-        memcpy(text + length, known, sizeof *known);
-        length += known->length;
-    }
-    write_json(out, (span){text, length - 1});
-}
-
 static void write_stage(writer *out, const void *context, size_t stage) {
     member_stage list = *(const member_stage *)context;
-    size_t rows = answer_state_count(list.whole);
     list.stage = stage;
-    if (list.texts)
-        write_list(out, howmany(rows, ACTIONS_IN_A_BLOCK), ACTIONS_IN_A_BLOCK / ACTIONS_TO_A_NUMBER,
-                   write_action_block, &list);
-    else
-        write_list(out, rows, entry_weight(&list), write_row, &list);
+    write_list(out, answer_state_count(list.whole), entry_weight(&list), write_row, &list);
 }
 
 static void write_by_state(writer *out, const answer_parts *whole, const member_data *data) {
-    action_text *texts = make_action_texts(whole, data);
-    member_stage list = {whole, data, 0, texts};
+    member_stage list = {whole, data, 0};
+    if (member_kinds[data->id].shape == SHAPE_ACTION && write_long_policy(out, whole, data))
+        return;
     if (member_kinds[data->id].by_stage)
-        write_list(out, data->stages,
-                   answer_state_count(whole) * entry_weight(&list) /
-                       (texts ? ACTIONS_TO_A_NUMBER : 1),
-                   write_stage, &list);
+        write_list(out, data->stages, answer_state_count(whole) * entry_weight(&list), write_stage,
+                   &list);
     else
         write_stage(out, &list, 0);
-    mem_free(texts);
 }
 
 static void write_value(writer *out, const void *of, size_t position) {
