@@ -43,7 +43,7 @@ static bool induce_rows(induced_reader *self, uint32_t stage, mdpd_error *error)
                                 .n_layers = 1,
                                 .rewards = {.gains = MAX(rows->reward_max, 0),
                                             .losses = MAX(-rows->reward_min, 0),
-                                            .relative = MODEL_RELATIVE_ERROR,
+                                            .relative = MODEL_RELATIVE_ERROR + rows->added_error,
                                             .slack = rows->reward_slack}};
     return true;
 }

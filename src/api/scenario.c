@@ -200,6 +200,11 @@ static bool needs_own_expansion(const trial *run) {
     return !options->horizon && (options->criterion != MDPD_DISCOUNTED || options->gamma == 1);
 }
 
+/* Constraints that can only just be met may be refused, too. */
+static bool may_be_too_rough(const scenario_outcome *outcome) {
+    return outcome->status == MDPD_PRECISION_LIMIT || outcome->fault == MDPD_INVALID;
+}
+
 /* False, with nothing written, where a variation has not sufficed. */
 static bool try_scenario(trial *run, uint32_t index, const char *skipped, scenario_memory *last,
                          scenario_output *out) {
@@ -224,7 +229,7 @@ static bool try_scenario(trial *run, uint32_t index, const char *skipped, scenar
     bool suffices = !is_variation || !needs_own_expansion(run);
     if (suffices && !(ok && find_initial_values(base, input, run->own) && operate(run, last, out)))
         report(run, index, &out->text);
-    if (is_variation && run->outcome.status == MDPD_PRECISION_LIMIT) {
+    if (is_variation && may_be_too_rough(&run->outcome)) {
         suffices = false;
         out->text.bytes.length = text_before;
         out->arrays.bytes.length = arrays_before;

@@ -1,7 +1,7 @@
 /* A scenario's model, with as much as possible kept from the scenario before. */
 #include "api/scenario.h"
 
-#include "formats/values.h"
+#include "formats/measures.h"
 #include "model/column.h"
 
 /* Fewer do not repay compiling them together. */
@@ -27,7 +27,7 @@ static bool expands_within(const json_t *one, const json_t *other) {
     json_object_foreach ((json_t *)one, key, value)
         if (!leaves_expansion_alone(key) && !json_equal(value, json_object_get(other, key)))
             return false;
-    return true;
+    return !request_includes(one, "measures") || request_includes(other, "measures");
 }
 
 void scenario_forget_expansion(scenario_memory *last) {
@@ -74,8 +74,7 @@ static void open_variations(const scenario_base *base, uint32_t index, const jso
     for (uint32_t i = 0; i < last->n_ahead; i++)
         each[i] = member(last->ahead[i].members, "parameters");
     if (last->n_ahead >= LEAST_VARIATIONS)
-        last->varied = variations_open(&base->parsed, member(base->members, "parameters"), each,
-                                       last->n_ahead, &last->expanded);
+        last->varied = variations_open(&base->parsed, members, (formulas_scenarios){member(base->members, "parameters"), each, last->n_ahead}, &last->expanded);
     last->varies_in_vain = last->n_ahead >= LEAST_VARIATIONS && !last->varied;
 }
 

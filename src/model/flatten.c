@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/vector.h"
 #include "model/column.h"
+#include "model/measures.h"
 
 #include <float.h>
 #include <math.h>
@@ -261,7 +262,9 @@ VECTORISED static void expect_rewards(const stage_layer *shared, const double *a
     }
 }
 
-VECTORISED static bool renew_rewards(flattener *work, const model_stage *stage, mdpd_model *model) {
+/* What each pair expects to be paid. An amount of 0 counts as noise, so that it gets the slack. */
+VECTORISED static bool expect_by_pair(flattener *work, const model_stage *stage, double *amount,
+                                      bool *is_noise) {
     const double *after = NULL;
     for (uint32_t i = stage->n_layers; i-- > 0;) {
         double *paid = buffer_renew(&work->paid[i % 2], stage->layers[i].n_nodes, sizeof *paid);
@@ -271,31 +274,49 @@ VECTORISED static bool renew_rewards(flattener *work, const model_stage *stage, 
         after = paid;
     }
     const stage_edges pairs = stage->pairs;
-    double *reward = model->reward;
-    bool *is_noise = model->reward_is_noise;
-    for (uint32_t pair = 0, count = model->n_pairs; pair < count; pair++) {
+    for (uint32_t pair = 0, count = stage->choices.n_pairs; pair < count; pair++) {
         double sum =
             (pairs.reward ? pairs.reward[pair] : 0) + (after ? after[pairs.target[pair]] : 0);
-        reward[pair] = sum + 0.0;  /* never -0 */
-        is_noise[pair] = sum == 0; /* so that it gets the slack too */
+        amount[pair] = sum + 0.0; /* never -0 */
+        is_noise[pair] = sum == 0;
     }
-    model->reward_max = greatest_of(reward, model->n_pairs, 1, -INFINITY);
-    model->reward_min = -greatest_of(reward, model->n_pairs, -1, -INFINITY);
     return stage->rewards.gains + stage->rewards.losses <= LIMIT_VALUE;
 }
 
 /* docs/theory.md, "Scenarios". Each layer adds its weights' own error, and a rounding for each
- * product and each term of a sum. A reward's error is that share of its terms' expected size, which
- * is its own size and twice what cancels. */
-static void count_errors(const model_stage *stage, mdpd_model *model) {
-    reward_bounds terms = stage->rewards;
-    double share = terms.relative + 2 * ROUNDOFF;
+ * product and each term of a sum. */
+static double relative_error_of(const model_stage *stage) {
+    double share = stage->rewards.relative + 2 * ROUNDOFF;
     for (uint32_t i = 0; i < stage->n_layers; i++)
         share += MODEL_RELATIVE_ERROR + (stage->layers[i].longest + 8.0) * ROUNDOFF;
-    model->added_error = share *= 1 + 0x1p-10;
-    model->reward_slack = 2 * MIN(terms.gains, terms.losses) * share + terms.slack +
-                          (terms.gains + terms.losses > 0 ? DBL_MIN : 0);
-    model->subnormal_error = 0;
+    return share * (1 + 0x1p-10);
+}
+
+/* An amount's error is the relative one times its terms' expected size, which is its own size and
+ * twice what cancels. The model's `added_error` covers the first, as far as it goes. */
+static double slack_of(const model_stage *stage, double added_error) {
+    reward_bounds terms = stage->rewards;
+    double share = relative_error_of(stage), largest = terms.gains + terms.losses;
+    return 2 * MIN(terms.gains, terms.losses) * share + MAX(share - added_error, 0) * largest +
+           terms.slack + (largest > 0 ? DBL_MIN : 0);
+}
+
+static bool renew_amounts(flattener *work, const model_stage *stage, double added_error,
+                          pair_amounts *paid) {
+    const mdpd_model *choices = &stage->choices;
+    size_t n = choices->n_states;
+    if ((!paid->is_noise && !(paid->is_noise = mem_new(bool, choices->n_pairs))) ||
+        (choices->worth && !paid->worth && !(paid->worth = mem_new(double, n))))
+        return false;
+    if (choices->worth)
+        memcpy(paid->worth, choices->worth, n * sizeof *paid->worth);
+    paid->slack = slack_of(stage, added_error);
+    return expect_by_pair(work, stage, paid->amount, paid->is_noise);
+}
+
+VECTORISED static void find_range(mdpd_model *model) {
+    model->reward_max = greatest_of(model->reward, model->n_pairs, 1, -INFINITY);
+    model->reward_min = -greatest_of(model->reward, model->n_pairs, -1, -INFINITY);
 }
 
 bool flatten_stage(flattener *work, const model_stage *stage, mdpd_model *model) {
@@ -305,13 +326,20 @@ bool flatten_stage(flattener *work, const model_stage *stage, mdpd_model *model)
         return false;
     }
     work->sharing.row_of = stage->pairs.target;
-    if (model->worth && stage->choices.worth)
-        memcpy(model->worth, stage->choices.worth, model->n_states * sizeof *model->worth);
-    count_errors(stage, model);
-    if (!model->reward_is_noise)
-        model->reward_is_noise = mem_new(bool, model->n_pairs);
-    return model->reward_is_noise && (model->worth || !stage->choices.worth) &&
-           renew_rewards(work, stage, model);
+    model->added_error = relative_error_of(stage);
+    model->subnormal_error = 0;
+    pair_amounts paid = {model->reward, model->reward_is_noise, .worth = model->worth};
+    bool ok = renew_amounts(work, stage, model->added_error, &paid);
+    model->reward_is_noise = paid.is_noise;
+    model->reward_slack = paid.slack;
+    model->worth = paid.worth;
+    find_range(model);
+    return ok;
+}
+
+bool flatten_measure(flattener *work, const model_stage *stage, mdpd_model *model,
+                     uint32_t measure) {
+    return renew_amounts(work, stage, model->added_error, &model->measures->list[measure].paid);
 }
 
 void flattener_free(flattener *work) {

@@ -28,6 +28,9 @@ typedef struct flattener {
  * the result is for a discount or a horizon. False, with the model of no use until a later call
  * succeeds, when out of memory or where a number is too small or too large. */
 bool flatten_stage(flattener *work, const model_stage *stage, mdpd_model *model);
+/* Then the same for the amounts of a measure, from a stage that pays it as its reward. */
+bool flatten_measure(flattener *work, const model_stage *stage, mdpd_model *model,
+                     uint32_t measure);
 void flattener_free(flattener *work);
 
 #endif

@@ -7,6 +7,7 @@
 #define FORMATS_FORMS_VARIATIONS_H
 
 #include "formats/forms/form.h"
+#include "language/formulas/formulas.h"
 
 typedef struct variations variations;
 
@@ -14,10 +15,8 @@ typedef struct variations variations;
  */
 bool variations_suit(const loaded_model *loaded, const json_t *members);
 
-/* Each scenario's parameters are laid over `common`; any of these may be NULL. `loaded` is the
- * first's, and must outlast the result. NULL if they differ in more than numbers, or in nothing. */
-variations *variations_open(const parsed_model *parsed, const json_t *common,
-                            const json_t *const *each, uint32_t count, loaded_model *loaded);
+/* `members` and `loaded` are the first scenario's, and the latter must outlast the result. NULL if they differ in more than numbers, or in nothing. */
+variations *variations_open(const parsed_model *parsed, const json_t *members, formulas_scenarios scenarios, loaded_model *loaded);
 /* Accepts NULL. */
 void variations_close(variations *run);
 

@@ -251,23 +251,6 @@ static bool find_links(planner *job, index_list outcome) {
 
 /* ---- The reward. */
 
-/* The longest chain of the operations that expr_split_sum may open. */
-static uint32_t depth_of_reward(planner *job) {
-    uint32_t *depth = mem_new_zero(uint32_t, job->model->reward + 1);
-    for (expr_id id = 0; depth && id <= job->model->reward; id++) {
-        const expr_node *node = expr_at(&job->graph, id);
-        if (node->op == OP_NEGATE)
-            depth[id] = depth[node->operands[0]];
-        else if (node->op >= OP_ADD && node->op <= OP_DIVIDE &&
-                 sets_meet(node->uses, job->model->draws))
-            depth[id] = 1 + MAX(depth[node->operands[0]], depth[node->operands[1]]);
-    }
-    uint32_t found = depth ? depth[job->model->reward] : 0;
-    job->out_of_memory |= !depth;
-    mem_free(depth);
-    return found;
-}
-
 /* Terms that all fall in one link gain nothing from being apart. */
 static void settle_terms(planner *job) {
     expr_terms *terms = &job->terms;
@@ -275,7 +258,7 @@ static void settle_terms(planner *job) {
     for (uint32_t i = 1; i < terms->count; i++)
         are_apart |= link_of(job, terms->items[i]) != link_of(job, terms->items[0]);
     if (are_apart && terms->count <= MOST_TERMS) {
-        job->plan->reward_roundings = 2 * depth_of_reward(job) + terms->count;
+        job->plan->reward_roundings = terms->roundings;
     } else if (terms->count) {
         terms->items[0] = job->model->reward;
         terms->count = 1;
