@@ -12,10 +12,10 @@
 
 typedef struct cohort {
     uint32_t n_states;
-    double *running; /* one a state */
-    double *resting; /* one a state: what has ended there, as it was terminal */
-    buffer sums[2];  /* exact_sum: of the nodes of a layer, and of the next */
-    double layers;   /* passed so far */
+    double *running;    /* one a state */
+    double *resting;    /* one a state: what has ended there, as it was terminal */
+    buffer sums[2];     /* exact_sum: of the nodes of a layer, and of the next */
+    double layers;      /* passed so far */
     double added_error; /* of the model's probabilities */
 } cohort;
 
@@ -84,7 +84,8 @@ static bool pass_stages(const allowance *left, const mdpd_options *options, stag
     if (kind == FLOW_BY_STAGE)
         note_stage(all, kind, stage, 1, found->shares);
     /* A layer has the error of its data, a product, a sum, and that of the discount or the rest. */
-    double relative = expm1((all->layers + 1) * (MODEL_RELATIVE_ERROR + all->added_error + 4 * DBL_EPSILON));
+    double relative =
+        expm1((all->layers + 1) * (MODEL_RELATIVE_ERROR + all->added_error + 4 * DBL_EPSILON));
     found->error_bound = found->status ? INFINITY : relative * (kind == FLOW_BY_STAGE ? 1 : visits);
     return true;
 }
@@ -93,7 +94,10 @@ bool follow_cohort(const allowance *left, const mdpd_model *model, const mdpd_op
                    const mdpd_policy *policy, const double *start, flow_kind kind, flow *found,
                    mdpd_error *error) {
     uint32_t n = model->n_states;
-    cohort all = {.n_states = n, .running = mem_new(double, n), .resting = mem_new_zero(double, n), .added_error = model->added_error};
+    cohort all = {.n_states = n,
+                  .running = mem_new(double, n),
+                  .resting = mem_new_zero(double, n),
+                  .added_error = model->added_error};
     rule_reader rules;
     induced_stages room;
     stage_reader *reader = NULL;

@@ -74,7 +74,10 @@ static void open_variations(const scenario_base *base, uint32_t index, const jso
     for (uint32_t i = 0; i < last->n_ahead; i++)
         each[i] = member(last->ahead[i].members, "parameters");
     if (last->n_ahead >= LEAST_VARIATIONS)
-        last->varied = variations_open(&base->parsed, members, (formulas_scenarios){member(base->members, "parameters"), each, last->n_ahead}, &last->expanded);
+        last->varied = variations_open(
+            &base->parsed, members,
+            (formulas_scenarios){member(base->members, "parameters"), each, last->n_ahead},
+            &last->expanded);
     last->varies_in_vain = last->n_ahead >= LEAST_VARIATIONS && !last->varied;
 }
 

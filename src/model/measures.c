@@ -147,9 +147,11 @@ static row_reward weigh_pair(const weighing *job) {
     }
     double value = exact_value(sum);
     bool is_exact = !pays || (job->n_terms == 1 && fabs(job->terms->weight) == 1);
-    return (row_reward){
-        value, is_exact ? 0 : 2 * (MODEL_RELATIVE_ERROR + job->base->added_error) * size + job->n_terms * DBL_TRUE_MIN,
-        pays && fabs(value) <= 0x1p-50 * size + noise};
+    return (row_reward){value,
+                        is_exact ? 0
+                                 : 2 * (MODEL_RELATIVE_ERROR + job->base->added_error) * size +
+                                       job->n_terms * DBL_TRUE_MIN,
+                        pays && fabs(value) <= 0x1p-50 * size + noise};
 }
 
 static bool refuse_pair(const weighing *job, uint32_t state, uint32_t pair) {

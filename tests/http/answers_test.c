@@ -211,3 +211,28 @@ Test(exit_status, is_3_for_a_stop_that_was_not_asked_for) {
     cr_assert_eq(run_mdpd("simulate", slow, "--time-limit", "0.05").status, 0);
     cr_assert_eq(run_mdpd("validate", file, "--format", "csv").status, 1);
 }
+
+/* Runs and single actions of unequal lengths, on both sides of where the list is cut. */
+Test(answers, a_long_policy_has_each_action_in_its_place) {
+    service *mdpd = start_service();
+    const char *model = "state s in 0..8199\naction a in [\"x\", \"much longer\"]\ns' = s\n"
+                        "terminal s % 1000 == 999\n"
+                        "wanted = s % 7 == 0 if s % 4096 < 40 else s > 5000 + stage\n"
+                        "reward = (a == \"x\") == wanted\n";
+    json_t *all = send_request(mdpd, "/solve?horizon=3", .body = model).json;
+    for (size_t stage = 0; stage < 3; stage++) {
+        json_t *policy = json_array_get(json_at(all, "policy_by_stage"), stage);
+        cr_assert_eq(json_array_size(policy), 8200);
+        for (size_t s = 0; s < 8200; s++) {
+            const char *found = json_string_value(json_array_get(policy, s));
+            bool wanted = s % 4096 < 40 ? s % 7 == 0 : s > 5000 + stage;
+            if (s % 1000 == 999 ? !!found : strcmp(found, wanted ? "x" : "much longer") != 0)
+                cr_assert_fail("stage %zu, state %zu", stage, s);
+        }
+    }
+    json_t *some = send_request(mdpd, "/solve?horizon=30&at=5010,999", .body = model).json;
+    cr_assert_str_eq(string_at(some, "policy_by_stage/9/0"), "x");
+    cr_assert_str_eq(string_at(some, "policy_by_stage/10/0"), "much longer");
+    cr_assert(json_is_null(json_at(some, "policy_by_stage/29/1")));
+    service_stop(mdpd);
+}

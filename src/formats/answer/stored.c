@@ -222,7 +222,7 @@ static bool read_named(reader *work, member_id id) {
     writer *outline = &work->stored->whole.outline;
     bool ok = true;
     write_open(write_key(outline, member_kinds[id].key), member_kinds[id].is_list ? '[' : '{');
-    for (token item; ok && json_next(&work->json, &item);) {
+    for (token item = {0}; ok && json_next(&work->json, &item);) { /* a list sets no key */
         buffer text = {0};
         const void *name = NULL;
         ok = (!item.key.length || append(work, &text, item.key.data, item.key.length)) &&

@@ -36,10 +36,11 @@ struct variations {
 /* Any other key may bring in what only the ordinary expansion builds. */
 static bool is_plain(const char *key) {
     static const char *const plain[] = {
-        "parameters", "formulas",  "gamma",     "tolerance",      "algorithm",      "time_limit",
-        "at",         "include",   "track",     "initial_values", "max_iterations", "description",
-        "title",      "criterion", "objective", "horizon",        "final_values",   "start",
-        "operation",  "policy",    "seed", "model", "discount_rate", "temperature", "weights", "measures", "constraints"};
+        "parameters", "formulas",  "gamma",      "tolerance",      "algorithm",      "time_limit",
+        "at",         "include",   "track",      "initial_values", "max_iterations", "description",
+        "title",      "criterion", "objective",  "horizon",        "final_values",   "start",
+        "operation",  "policy",    "seed",       "model",          "discount_rate",  "temperature",
+        "weights",    "measures",  "constraints"};
     for (size_t i = 0; i < sizeof plain / sizeof *plain; i++)
         if (strcmp(plain[i], key) == 0)
             return true;
@@ -54,9 +55,8 @@ bool variations_suit(const loaded_model *loaded, const json_t *members) {
         if (!is_plain(key))
             return false;
     return strcmp(loaded->form, formulas_form.name) == 0 && model->next && !model->lender &&
-           !model->clock.rate && !model->clock.duration &&
-           !model->outcome_source && !model->state_sets && model->n_states <= MOST_STATES &&
-           model->n_entries <= MOST_ENTRIES;
+           !model->clock.rate && !model->clock.duration && !model->outcome_source &&
+           !model->state_sets && model->n_states <= MOST_STATES && model->n_entries <= MOST_ENTRIES;
 }
 
 static bool varies(const program *model, expr_id node) {

@@ -15,8 +15,10 @@ typedef struct variations variations;
  */
 bool variations_suit(const loaded_model *loaded, const json_t *members);
 
-/* `members` and `loaded` are the first scenario's, and the latter must outlast the result. NULL if they differ in more than numbers, or in nothing. */
-variations *variations_open(const parsed_model *parsed, const json_t *members, formulas_scenarios scenarios, loaded_model *loaded);
+/* `members` and `loaded` are the first scenario's, and the latter must outlast the result. NULL if
+ * they differ in more than numbers, or in nothing. */
+variations *variations_open(const parsed_model *parsed, const json_t *members,
+                            formulas_scenarios scenarios, loaded_model *loaded);
 /* Accepts NULL. */
 void variations_close(variations *run);
 
