@@ -66,6 +66,8 @@ paths:
             schema: {type: string, description: "A model in the PRISM language, as the whole body."}
           text/x-drn: &drn
             schema: {type: string, description: "A model in Storm's DRN format, as the whole body."}
+          application/x-umb: &umb
+            schema: {type: string, format: binary, description: "A model in the UMB format, as the whole body."}
           text/x-cassandra: &cassandra
             schema: {type: string, description: "An MDP in Cassandra's format, as the whole body."}
           application/x-jani: &jani
@@ -117,6 +119,7 @@ paths:
           text/x-mdpd: *formulas
           text/x-prism: *prism
           text/x-drn: *drn
+          application/x-umb: *umb
           text/x-cassandra: *cassandra
           application/x-jani: *jani
           text/csv: *csv
@@ -156,6 +159,7 @@ paths:
           text/x-mdpd: *formulas
           text/x-prism: *prism
           text/x-drn: *drn
+          application/x-umb: *umb
           text/x-cassandra: *cassandra
           application/x-jani: *jani
           text/csv: *csv
@@ -196,6 +200,7 @@ paths:
           text/x-mdpd: *formulas
           text/x-prism: *prism
           text/x-drn: *drn
+          application/x-umb: *umb
           text/x-cassandra: *cassandra
           application/x-jani: *jani
           text/csv: *csv
@@ -234,6 +239,7 @@ paths:
           text/x-mdpd: *formulas
           text/x-prism: *prism
           text/x-drn: *drn
+          application/x-umb: *umb
           text/x-cassandra: *cassandra
           application/x-jani: *jani
           text/csv: *csv
@@ -347,6 +353,7 @@ paths:
           text/x-mdpd: *formulas
           text/x-prism: *prism
           text/x-drn: *drn
+          application/x-umb: *umb
           text/x-cassandra: *cassandra
           application/x-jani: *jani
           text/csv: *csv
@@ -1463,7 +1470,7 @@ components:
       type: object
       required: [form, n_states, n_actions, n_transitions]
       properties:
-        form: {enum: [formulas, prism, jani, drn, tra, cassandra, rows, dense, gym, pairs, toolbox, chain, grid]}
+        form: {enum: [formulas, prism, jani, drn, umb, tra, cassandra, rows, dense, gym, pairs, toolbox, chain, grid]}
         n_states: {type: integer}
         n_actions: {type: integer}
         n_pairs: {type: integer, description: The available actions of all states together.}

@@ -3,7 +3,6 @@
 #include "api/input.h"
 #include "base/memory.h"
 #include "formats/body.h"
-#include "formats/gzip.h"
 #include "formats/values.h"
 
 #include <math.h>
@@ -13,7 +12,7 @@
 #define CHECKED_BODY_BYTES ((size_t)1 << 20)
 
 static bool may_hold(const buffer *body, const char *key) {
-    return gzip_starts((span){body->data, body->length}) ||
+    return body_is_packed((span){body->data, body->length}) ||
            (body->length && memmem(body->data, body->length, key, strlen(key)));
 }
 

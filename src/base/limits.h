@@ -283,6 +283,9 @@
 /* A request has about 40 keys to choose from. */
 #define LIMIT_NPZ_ARRAYS 64
 
+/* A label or a variable takes a few hundred bytes of it. Its tree is outside the memory budget. */
+#define LIMIT_UMB_INDEX_BYTES (1 << 20)
+
 /* Files and form fields: about one for each key. */
 #define LIMIT_PARTS 64
 

@@ -11,6 +11,7 @@
 #include "formats/gzip.h"
 #include "formats/json/body.h"
 #include "formats/npz/npz.h"
+#include "formats/xz.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -19,6 +20,7 @@
 static const body_kind kinds[] = {
     {"npz", "npz", "application/x-npz application/zip", npz_recognises, document_read_npz},
     {"npy", "npy", "application/x-npy", npy_recognises, document_read_npy},
+    {"umb", "umb", "application/x-umb", umb_recognises, NULL},
     {"jani", "jani", "application/x-jani", jani_recognises, NULL},
     {"json", "json", "application/json", json_recognises, document_read_json},
     {"drn", "drn", "text/x-drn", drn_recognises, NULL},
@@ -37,12 +39,13 @@ static const body_kind kinds[] = {
 
 enum {
     N_KINDS = sizeof kinds / sizeof *kinds,
-    JSON_KIND = 3 /* after the binary kinds, and JANI, which is JSON too */
+    JSON_KIND = 4 /* after the binary kinds, and JANI, which is JSON too */
 };
 
 /* What clients send when they have not been told the type. */
 static const char vague_types[] = "application/x-www-form-urlencoded text/plain text/json "
-                                  "application/octet-stream application/gzip application/x-gzip";
+                                  "application/octet-stream application/gzip application/x-gzip "
+                                  "application/x-xz application/x-tar";
 
 static bool is_among(span word, const char *words) {
     for (size_t length; *words; words += length + (words[length] == ' ')) {
@@ -73,7 +76,7 @@ static const body_kind *kind_named(span name) {
 
 static const body_kind *kind_of_file(const char *file) {
     span name = span_of(file);
-    if (name.length > 3 && span_is_any_case(span_after(name, name.length - 3), ".gz"))
+    if (name.length > 3 && is_among(span_after(name, name.length - 3), ".gz .xz"))
         name.length -= 3;
     const char *dot = memrchr(name.data, '.', name.length);
     return dot ? kind_named(span_after(name, dot + 1 - name.data)) : NULL;
@@ -108,7 +111,7 @@ static bool read_language(document *request, const char *name, span text) {
     if (span_starts_with(text, "\uFEFF"))
         text = span_after(text, strlen("\uFEFF"));
     return request->skim ||
-           (text_check_utf8(text, request->job.error) &&
+           ((strcmp(name, "umb") == 0 || text_check_utf8(text, request->job.error)) &&
             document_admit(request, span_of(name), &key) &&
             document_set(request, &key, reading_string(&request->job, text.data, text.length)));
 }
@@ -118,12 +121,16 @@ bool body_read_as(document *request, const body_kind *kind, buffer *bytes) {
                       : read_language(request, kind->name, (span){bytes->data, bytes->length});
 }
 
+bool body_is_packed(span bytes) {
+    return gzip_starts(bytes) || xz_starts(bytes);
+}
+
 static bool expand(document *request, buffer *bytes, size_t most) {
     span packed = {bytes->data, bytes->length};
-    if (!gzip_starts(packed))
+    if (!body_is_packed(packed))
         return true;
     buffer plain = {0};
-    bool ok = gzip_expand(packed, most, &plain, &request->job);
+    bool ok = (xz_starts(packed) ? xz_expand : gzip_expand)(packed, most, &plain, &request->job);
     buffer_free(bytes);
     *bytes = plain;
     return ok;
@@ -192,7 +199,7 @@ bool document_read(document *request, buffer *body, const char *content_type,
         return false;
     /* The part holds the body meanwhile, or a copy where expanding would spoil a skimmed one. */
     body_part whole = {0};
-    bool copies = request->skim && gzip_starts(bytes);
+    bool copies = request->skim && body_is_packed(bytes);
     if (!copies)
         whole.bytes = *body;
     else if (!buffer_append(&whole.bytes, bytes.data, bytes.length))

@@ -24,7 +24,7 @@ typedef struct body_kind {
     /* Asked, in the order of the table, where neither the type nor the extension tells. The bytes
      * are padded, but may be any. NULL for a kind that only its name can tell. */
     bool (*recognises)(const document *request, buffer *bytes);
-    /* NULL for a language, whose whole text becomes the request's member of the same name. */
+    /* NULL for a language, or UMB: all the bytes become the request's member of the same name. */
     bool (*read)(document *request, buffer *bytes);
 } body_kind;
 
@@ -38,13 +38,15 @@ bool document_read_parts(document *request, body_part *parts, size_t count);
 /* By its name or an extension, such as "tsv". */
 bool body_is_kind(const char *name);
 bool body_is_language(const char *key);
+/* By gzip or xz. */
+bool body_is_packed(span bytes);
 
 /* ---- Within this folder. */
 
 /* In its field or its file, in any letter case. */
 bool body_part_mentions(const body_part *part, const char *word);
 
-/* Expands gzip in place, to at most `most` bytes. */
+/* Expands packed bytes in place, to at most `most` bytes. */
 bool body_unpack(document *request, buffer *bytes, size_t most);
 /* These three take unpacked bytes. */
 const body_kind *body_kind_of(const document *request, body_part *part);

@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "formats/adapter.h"
 #include "formats/body.h"
+#include "formats/explicit/explicit.h"
 #include "formats/text.h"
 
 #define SIGNATURE(offset, text) offset, sizeof(text) - 1, text
@@ -30,13 +31,9 @@ static const struct {
     {SIGNATURE(0, "ARROW1\0"), "an Arrow or Feather file", AS_CSV},
     {SIGNATURE(0, "SQLite format 3\0"), "an SQLite database", AS_CSV},
     {SIGNATURE(0, "\xD0\xCF\x11\xE0"), "an Excel .xls workbook", AS_CSV},
-    {SIGNATURE(0, "index.json\0"), "a UMB file", "export the model as DRN"},
     {SIGNATURE(257, "ustar\0"), "a tar archive", UNPACK},
     {SIGNATURE(257, "ustar  \0"), "a tar archive", UNPACK},
     {SIGNATURE(4, "1AY&SY"), "a bzip2 file", UNPACK},
-    {SIGNATURE(0, "\375"
-                  "7zXZ\0"),
-     "an xz file", UNPACK},
     {SIGNATURE(0, "\x28\xB5\x2F\xFD"), "a Zstandard file", UNPACK},
     {SIGNATURE(0, "7z\xBC\xAF"), "a 7-Zip archive", UNPACK},
     {SIGNATURE(0, "Rar!\x1A"), "a RAR archive", UNPACK},
@@ -49,7 +46,8 @@ static bool is_binary(span bytes) {
 }
 
 bool body_check_not_foreign(span bytes, mdpd_error *error) {
-    if (span_starts_with(bytes, "PK\3\4") || span_starts_with(bytes, "\x93NUMPY"))
+    if (span_starts_with(bytes, "PK\3\4") || span_starts_with(bytes, "\x93NUMPY") ||
+        umb_starts(bytes))
         return true; /* their data could look like any signature that lies further in */
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
         if (bytes.length >= foreign[i].offset + foreign[i].length &&

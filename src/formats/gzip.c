@@ -1,17 +1,10 @@
 #include "formats/gzip.h"
 
-#include "base/error.h"
-#include "base/memory.h"
+#include "formats/expansion.h"
 #include "formats/text.h"
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
-#include <sys/param.h>
-
-enum {
-    STEP = 4 << 20, /* bytes between checks of the limits */
-    SMALLEST_STEP = 1 << 14
-};
 
 bool gzip_starts(span bytes) {
     return span_starts_with(bytes, "\x1f\x8b");
@@ -26,9 +19,9 @@ static bool expand_stream(struct inflate_state *state, span *packed, size_t most
                           const reading *job) {
     while (state->block_state != ISAL_BLOCK_FINISH) {
         size_t offered = MIN(packed->length, STEP);
-        size_t room = MIN(MAX(plain->length, SMALLEST_STEP), MIN(STEP, most - plain->length) + 1);
-        if (!buffer_reserve(plain, room))
-            return fail_memory(job->error);
+        size_t room = expansion_make_room(plain, most, job);
+        if (!room)
+            return false;
         state->next_in = (uint8_t *)packed->data;
         state->avail_in = offered;
         state->next_out = (uint8_t *)plain->data + plain->length;
@@ -37,13 +30,9 @@ static bool expand_stream(struct inflate_state *state, span *packed, size_t most
         bool is_stuck = state->avail_in == offered && state->avail_out == room &&
                         state->block_state != ISAL_BLOCK_FINISH;
         if (result != ISAL_DECOMP_OK || is_stuck)
-            return fail(job->error, MDPD_MALFORMED, "the compressed data is damaged or cut off");
+            return fail_as_damaged(job);
         *packed = span_after(*packed, offered - state->avail_in);
-        plain->length += room - state->avail_out;
-        if (plain->length > most)
-            return fail(job->error, MDPD_TOO_LARGE,
-                        "the body expands past the limit of %zu bytes; raise --max-body", most);
-        if (!reading_goes_on(job))
+        if (!expansion_advance(plain, room - state->avail_out, most, job))
             return false;
     }
     return true;

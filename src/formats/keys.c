@@ -26,6 +26,7 @@ static const request_key known_keys[] = {
     DETAIL("grid"),
     DETAIL("formulas"),
     DETAIL("drn"),
+    DETAIL("umb"),
     DETAIL("tra"),
     DETAIL("lab"),
     DETAIL("srew"),

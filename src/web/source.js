@@ -29,7 +29,7 @@ function typeOfText(text) {
 /** @param {Source} source */
 export function isCheckerModel({ name, type, body }) {
   if (typeof body === "string") return type === PRISM || type === JANI;
-  return /\.(prism|nm|pm|jani|drn)(\.gz)?$/i.test(name);
+  return /\.(prism|nm|pm|jani|drn|umb)(\.gz)?$/i.test(name);
 }
 
 /**

@@ -1,4 +1,4 @@
-"""Random PRISM programs, and the JANI that Storm makes of them, against Storm.
+"""Random PRISM programs, and the JANI and UMB that Storm makes of them, against Storm.
 
 The arguments are the first seed and the one after the last.
 """
@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
+from urllib.parse import quote
 
 import random_prism
 import stormpy
@@ -76,6 +77,8 @@ def check(server, seed, folder):
         sizes = summary.get("n_states"), summary.get("n_pairs")
         agrees = sizes == (whole.nr_states, whole.nr_choices)
         yield f"{form} size", None if agrees else f"{summary}, not {whole.nr_states} states"
+    stormpy.io.export_to_umb(whole, Path(folder, "model.umb"))
+    umb = Path(folder, "model.umb").read_bytes()
     for number, question in enumerate(properties):
         is_exact = whole.nr_states <= MOST_EXACT_STATES and "LRA" not in question
         truth = storm_values(program, question, is_exact)
@@ -88,6 +91,8 @@ def check(server, seed, folder):
                 f"{form} {question}",
                 fault_in(answer, truth, EXACT_SLACK if is_exact else ROUNDED_SLACK),
             )
+        answer = server.send("POST", f"/solve?property={quote(question)}", umb).json()
+        yield f"umb {question}", fault_in(answer, truth, EXACT_SLACK if is_exact else ROUNDED_SLACK)
 
 
 def main():

@@ -8,6 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+import umb_file
+
 BINARY = os.environ.get("MDPD_BINARY", "build/mdpd")
 SEEDS = int(os.environ.get("MDPD_TEST_SEEDS", "25"))
 
@@ -41,6 +43,9 @@ class Model:
     def labels(self, state):
         return ["init"] * (state == self.start) + ["goal"] * (state in self.goal)
 
+    def labelled_forms(self):
+        return self.as_drn, self.as_umb, self.as_storm, self.as_prism
+
     def as_rows(self):
         rows = [[*one, self.reward(*one[:2])] for one in self.outcomes()]
         return {"m.json": json.dumps({"transitions": rows, "start": self.start})}
@@ -55,6 +60,27 @@ class Model:
                 lines += [f"\taction {choice} [{self.by_choice[state][choice]}, 0]"]
                 lines += [f"\t\t{to} : {chance}" for to, chance in row.items()]
         return {"m.drn": "\n".join(lines) + "\n"}
+
+    def as_umb(self):
+        """In any of its types of number and its packings, with a reward in any of its parts."""
+        kind = self.rng.choice(umb_file.NUMBER_TYPES)
+        rows = [row for rows in self.rows for row in rows]
+        paid = [amount for amounts in self.by_choice for amount in amounts]
+        part = self.rng.choice(["choices", "branches"])
+        if part == "branches":
+            paid = [amount for amount, row in zip(paid, rows, strict=True) for _ in row]
+        index, files = umb_file.describe(self.rows, kind, self.is_chain)
+        index["annotations"] = {
+            "aps": {"a0": {"alias": "goal", "applies-to": ["states"], "type": {"type": "bool"}}},
+            "rewards": {"cost": {"applies-to": ["states", part], "type": kind}},
+        }
+        files |= {
+            "state-is-initial.bin": umb_file.bits([self.start], self.n),
+            "annotations/aps/a0/states/values.bin": umb_file.bits(self.goal, self.n),
+            "annotations/rewards/cost/states/values.bin": umb_file.numbers(self.by_state, kind),
+            f"annotations/rewards/cost/{part}/values.bin": umb_file.numbers(paid, kind),
+        }
+        return {"m.umb": umb_file.pack(index, files, self.rng.choice(["", "gz", "xz"]))}
 
     def lists(self):
         def line(state, choice, to, amount):
@@ -106,7 +132,7 @@ class Model:
 def solve(files, *flags):
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
-            Path(folder, name).write_bytes(text.encode())
+            Path(folder, name).write_bytes(text.encode() if isinstance(text, str) else text)
         paths = [Path(folder, name) for name in files]
         done = subprocess.run([BINARY, "solve", *paths, *flags], capture_output=True, check=False)
     assert done.returncode == 0, done.stderr
@@ -123,7 +149,7 @@ class Explicit(unittest.TestCase):
         for seed in range(SEEDS):
             model = Model(seed)
             wanted = solve(model.as_rows(), "--gamma", "0.9")
-            for write in model.as_drn, model.as_storm, model.as_prism, model.as_cassandra:
+            for write in *model.labelled_forms(), model.as_cassandra:
                 self.assert_close(solve(write(), "--gamma", "0.9"), wanted, (seed, write))
 
     def test_a_property_is_the_question_that_the_options_ask(self):
@@ -138,5 +164,5 @@ class Explicit(unittest.TestCase):
             flags += ["--objective", f"{way}imize"]
             wanted = solve(model.as_rows(), "--goal", json.dumps(model.goal), *flags)
             self.assert_close(solve(model.as_drn(), "--goal", "goal", *flags), wanted, seed)
-            for write in model.as_drn, model.as_storm, model.as_prism:
+            for write in model.labelled_forms():
                 self.assert_close(solve(write(), "--property", asked), wanted, (seed, write))

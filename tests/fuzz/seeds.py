@@ -10,6 +10,7 @@ import json
 import re
 import struct
 import sys
+import tarfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -103,7 +104,17 @@ def explicit_seeds() -> Iterator[tuple[str, bytes]]:
         yield "explicit", "\n?\n".join(request.get(key, "") for key in ["property", *keys]).encode()
 
 
+def umb_seeds() -> Iterator[tuple[str, bytes]]:
+    packed = (ROOT / "tests/checkers/retry.umb").read_bytes()
+    with tarfile.open(fileobj=io.BytesIO(packed)) as archive:
+        files = [(one.name, data.read()) for one in archive if (data := archive.extractfile(one))]
+    files[0] = files[0][0], b"".join(files[0][1].split())  # the index, made short
+    yield "umb", packed
+    yield "umb", b"\n--\n".join(name.encode() + b"\n" + data for name, data in files)
+
+
 def seeds() -> Iterator[tuple[str, bytes]]:
+    yield from umb_seeds()
     yield from checker_seeds()
     yield from explicit_seeds()
     for turn, (body, own_query) in enumerate(bodies()):

@@ -23,6 +23,7 @@ void listed_model_free(listed_model *m) {
     buffer_free(&m->rewards);
     buffer_free(&m->row_lines);
     buffer_free(&m->uses);
+    json_decref(m->names);
 }
 
 /* ---- Lines and words */

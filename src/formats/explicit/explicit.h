@@ -29,6 +29,7 @@ typedef struct listed_model {
     buffer rewards;      /* listed_rewards; the draft has none where there are some */
     buffer row_lines;    /* uint32_t: where each row of the draft begins; may be empty */
     buffer uses;         /* of each action's name */
+    json_t *names;       /* holds those of the rewards, unless the text does; may be NULL */
 } listed_model;
 
 /* Leaves the draft and the defaults. */
@@ -36,10 +37,11 @@ void listed_model_free(listed_model *m);
 
 /* Each takes the text under its own key, or keys, which must outlast the model. */
 typedef bool explicit_reader(listed_model *m, const json_t *members);
-explicit_reader read_drn, read_tra, read_cassandra;
+explicit_reader read_drn, read_umb, read_tra, read_cassandra;
 
 /* Whether a text of no stated type is one. */
 bool drn_starts(span text);
+bool umb_starts(span bytes);
 bool cassandra_starts(span text);
 
 /* ---- For the readers. */

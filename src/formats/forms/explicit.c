@@ -21,6 +21,11 @@ bool drn_recognises(const document *request, buffer *bytes) {
     return drn_starts((span){bytes->data, bytes->length});
 }
 
+bool umb_recognises(const document *request, buffer *bytes) {
+    (void)request;
+    return umb_starts((span){bytes->data, bytes->length});
+}
+
 bool cassandra_recognises(const document *request, buffer *bytes) {
     (void)request;
     return cassandra_starts((span){bytes->data, bytes->length});
@@ -256,6 +261,10 @@ static bool expand_drn(document *request, const model_need *need, loaded_model *
     return expand(request, need, loaded, read_drn, true);
 }
 
+static bool expand_umb(document *request, const model_need *need, loaded_model *loaded) {
+    return expand(request, need, loaded, read_umb, true);
+}
+
 static bool expand_tra(document *request, const model_need *need, loaded_model *loaded) {
     return expand(request, need, loaded, read_tra, true);
 }
@@ -268,6 +277,11 @@ const model_form drn_form = {
     .name = "drn",
     .keys = (const char *const[]){"drn", "parameters", "property", "properties", NULL},
     .expand = expand_drn};
+
+const model_form umb_form = {
+    .name = "umb",
+    .keys = (const char *const[]){"umb", "parameters", "property", "properties", NULL},
+    .expand = expand_umb};
 
 const model_form tra_form = {.name = "tra",
                              .keys =

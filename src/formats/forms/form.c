@@ -10,9 +10,10 @@
 #include "model/rewards.h"
 
 /* A request is in the first form that it gives. */
-static const model_form *const forms[] = {
-    &rows_form, &gym_form,       &grid_form,  &formulas_form, &prism_form, &jani_form,   &drn_form,
-    &tra_form,  &cassandra_form, &pairs_form, &chain_form,    &dense_form, &toolbox_form};
+static const model_form *const forms[] = {&rows_form,  &gym_form,       &grid_form,  &formulas_form,
+                                          &prism_form, &jani_form,      &drn_form,   &umb_form,
+                                          &tra_form,   &cassandra_form, &pairs_form, &chain_form,
+                                          &dense_form, &toolbox_form};
 
 #define FOR_EACH_FORM(form)                                                                        \
     for (const model_form *const *(form) = forms; (form) < forms + sizeof forms / sizeof(void *);  \
