@@ -13,6 +13,8 @@ static const request_key known_keys[] = {
     TABLE("P", "P", KEY_NUMBERS, TABLE_P),
     TABLE("transition_probabilities", "transition_probabilities", KEY_NUMBERS, TABLE_PROBABILITIES),
     TABLE("Q", "transition_probabilities", KEY_NUMBERS, TABLE_PROBABILITIES),
+    TABLE("upper", "transition_probabilities", KEY_NUMBERS, TABLE_PROBABILITIES),
+    TABLE("lower", "lower", KEY_NUMBERS, TABLE_LOWER),
     TABLE("rewards", "rewards", KEY_NUMBERS, TABLE_REWARDS),
     TABLE("R", "rewards", KEY_NUMBERS, TABLE_REWARDS),
     TABLE("costs", "rewards", KEY_NUMBERS, TABLE_REWARDS),

@@ -21,6 +21,7 @@ typedef enum table_id {
     TABLE_INDPTR,
     TABLE_INDICES,
     TABLE_DATA,
+    TABLE_LOWER,
     TABLE_COUNT
 } table_id;
 

@@ -259,8 +259,9 @@ static void locate_in_arrays(const assembly *work, const draft_place *place) {
 }
 
 const model_form dense_form = {.name = "dense",
-                               .keys = (const char *const[]){"transition_probabilities", "rewards",
-                                                             "possible_actions", "layout", NULL},
+                               .keys = (const char *const[]){"transition_probabilities", "lower",
+                                                             "rewards", "possible_actions",
+                                                             "layout", NULL},
                                .assemble = assemble_arrays,
                                .locate = locate_in_arrays};
 

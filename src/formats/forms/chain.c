@@ -63,7 +63,7 @@ static void locate_in_chain(const assembly *work, const draft_place *place) {
 
 const model_form chain_form = {
     .name = "chain",
-    .keys = (const char *const[]){"P", "transition_probabilities", "rewards", NULL},
+    .keys = (const char *const[]){"P", "transition_probabilities", "lower", "rewards", NULL},
     .assemble = assemble_chain,
     .locate = locate_in_chain,
     .is_given = has_chain};

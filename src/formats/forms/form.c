@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "formats/forms/explicit.h"
+#include "formats/forms/intervals.h"
 #include "formats/goal.h"
 #include "formats/options.h"
 #include "formats/values.h"
@@ -218,8 +219,10 @@ bool document_build_model(document *request, const model_need *need, loaded_mode
     bool ok = check_parts(request, form) &&
               read_penalty(request->members, loaded->has_costs, &draft->minimize, work.error) &&
               read_names(&work, "states", &draft->state_labels) &&
-              read_names(&work, "actions", &draft->action_labels) && form->assemble(&work) &&
-              read_terminals(&work) && end_draft_at_goal(request->members, draft, work.error) &&
+              read_names(&work, "actions", &draft->action_labels) &&
+              intervals_check_arrays(&work) && form->assemble(&work) &&
+              intervals_take_arrays(&work) && read_terminals(&work) &&
+              end_draft_at_goal(request->members, draft, work.error) &&
               reading_goes_on(&request->job) && build(&work, form, loaded);
     loaded->without_weights = work.without_weights;
     document_free_model(request);

@@ -1,6 +1,7 @@
 #include "formats/forms/labelled.h"
 
 #include "base/memory.h"
+#include "formats/forms/intervals.h"
 #include "formats/measures.h"
 #include "formats/values.h"
 #include "model/lookalikes.h"
@@ -80,7 +81,8 @@ static bool sort_out_further(assembly *work) {
                 ? work->awaits_weights || request_names_measure(work->request->members, name) ||
                       (!column->is_incidental && (request_uses_measures(work->request->members) ||
                                                   member(work->request->members, "start")))
-                : extra && extra->figures;
+                : extra && extra->figures &&
+                      !intervals_are_beside_the_point(work->request, column->role);
         if (!is_wanted || first == column->length)
             draft_drop_further(draft, i);
     }
@@ -173,10 +175,12 @@ static bool check_has_reward(assembly *work, loaded_model *loaded) {
 }
 
 /* Those that a request then uses as measures are left out of its answer's list. */
-static bool list_ignored_columns(const column_set *columns, labels **names) {
+static bool list_ignored_columns(const document *request, labels **names) {
+    const column_set *columns = &request->rows.columns;
     for (uint32_t i = 0; i < columns_count_extras(columns); i++) {
         const extra_column *extra = columns_extra(columns, i);
-        if (extra->further != FURTHER_MEASURE && extra->kept && extra->figures)
+        if (extra->further != FURTHER_MEASURE && extra->kept && extra->figures &&
+            !intervals_are_beside_the_point(request, extra->further))
             continue;
         if ((!*names && !(*names = labels_new())) ||
             !labels_append(*names, labels_at(columns->extra_names, i)))
@@ -188,7 +192,7 @@ static bool list_ignored_columns(const column_set *columns, labels **names) {
 bool labelled_finish(assembly *work, loaded_model *loaded) {
     if (!check_has_reward(work, loaded))
         return false;
-    if (!list_ignored_columns(&work->request->rows.columns, &loaded->ignored_columns))
+    if (!list_ignored_columns(work->request, &loaded->ignored_columns))
         return fail_memory(work->error);
     return model_find_lookalikes(loaded->model, &loaded->suspects) || fail_memory(work->error);
 }

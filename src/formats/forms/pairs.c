@@ -145,7 +145,7 @@ static bool assemble_pairs(assembly *work) {
 static void locate_pair(const assembly *work, const draft_place *place) {
     const char *dense = table_of(work, TABLE_PROBABILITIES)->key;
     const path *matrix_row = PATH_INDEX(PATH(dense ? dense : "indptr"), place->row);
-    const char *entries = place->field == DRAFT_NEXT ? "indices" : "data";
+    const char *entries = place->field == DRAFT_NEXT ? "indices" : table_of(work, TABLE_DATA)->key;
     if (place->field == DRAFT_NEXT && place->next == 0 && counts_from_one(work->draft))
         error_set(work->error, MDPD_INVALID, "",
                   "s_indices has no state 0, which the matrix leads to" FROM_ZERO
@@ -169,10 +169,10 @@ static bool has_pairs(const document *request) {
     return false;
 }
 
-const model_form pairs_form = {.name = "pairs",
-                               .keys = (const char *const[]){"s_indices", "a_indices", "rewards",
-                                                             "indptr", "indices", "data",
-                                                             "transition_probabilities", NULL},
-                               .assemble = assemble_pairs,
-                               .locate = locate_pair,
-                               .is_given = has_pairs};
+const model_form pairs_form = {
+    .name = "pairs",
+    .keys = (const char *const[]){"s_indices", "a_indices", "rewards", "indptr", "indices", "data",
+                                  "transition_probabilities", "lower", NULL},
+    .assemble = assemble_pairs,
+    .locate = locate_pair,
+    .is_given = has_pairs};

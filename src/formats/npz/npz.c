@@ -245,6 +245,8 @@ static bool is_column(const document *request, const column_naming *naming, cons
         return meaning.rank && (fits || !key_of_entry(request, entry, &key));
     if (!key_find(it->name, request->operation_keys, &key))
         return fits || meaning.rank;
+    if (column_further_role(naming, it->name) != FURTHER_MEASURE)
+        return fits;
     /* Costs beside rewards are a fault of the columns. */
     return fits && meaning.rank &&
            (!naming->rank_of[meaning.role] || meaning.role == COLUMN_REWARD);
