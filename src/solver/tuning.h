@@ -219,9 +219,10 @@
 /* Under the last rows, a chance is solved to this share of the tolerance. The error counts once for
  * each step of a run, so it must be far smaller. */
 #define REACH_SHARE 1e-3
-/* The differences of value that a robust witness takes for none, in the order tried; and its bonus
- * for a step, as a share of that. */
-#define CLASS_WIDTHS 1e-13, 1e-15, 1e-11, 1e-9, 1e-7
+/* The differences of value that a robust witness takes for none, in the order tried, as shares of
+ * its target; the least target that it aims for; and its bonus for a step, as a share of those. */
+#define CLASS_WIDTHS 1e-4, 1e-6, 1e-2, 1, 1e2
+#define LEAST_WITNESS_TARGET 1e-11
 #define BONUS_A_WIDTH 0.125
 
 /* ---- Visits and long-run shares (flow/) */

@@ -24,16 +24,20 @@ static void game_close(game *g) {
 }
 
 /* Close `g` even after a failure. */
-static bool play(game *g, control *c, general_operator *t, double prize, settings how) {
+static bool game_open(game *g, general_operator *t, double prize) {
     const row_sets *s = t->robust.sets;
     uint32_t n = s->rows.n_states;
     *g = (game){.t = t, .prize = prize};
     g->found = result_new(&g->owned, n);
     g->never = s->favour != prize ? scratch_new(&g->owned, bool, n + (size_t)1) : NULL;
+    return !g->owned.failed && (!g->never || find_never_states(s, prize > 0, g->never));
+}
+
+static bool play(game *g, control *c, settings how) {
     how.share = REACH_SHARE;
-    nature_search search = {c, t, &g->at, how, solve_rows_for_total, g->never, prize, &g->found};
-    return !g->owned.failed && iterate_open(&g->at, &t->robust.op, how.initial) &&
-           (!g->never || find_never_states(s, prize > 0, g->never)) && search_for_nature(&search);
+    nature_search search = {c,        g->t,     &g->at,   how, solve_rows_for_total,
+                            g->never, g->prize, &g->found};
+    return iterate_open(&g->at, &g->t->robust.op, how.initial) && search_for_nature(&search);
 }
 
 /* Makes the chances exact that are 0 or 1 under the last rows. */
@@ -76,14 +80,14 @@ static void response_close(response *r) {
 }
 
 /* To a policy as sets_of_policy takes it. `r` starts zeroed; close it even after a failure. */
-static bool respond(response *r, control *c, const general_operator *whole, double prize,
-                    const uint32_t *choice, settings how) {
+static bool response_open(response *r, const general_operator *whole, double prize,
+                          const uint32_t *choice) {
     const row_sets *s = whole->robust.sets;
     if (!sets_of_policy(&r->policy, s, choice, (const double *)whole->soft.weights.data) ||
         !general_operator_open(&r->t, &r->policy.sets, 0, (policy_source){0}))
         return false;
     copy_chosen_forth(&r->policy, r->t.robust.chosen, s, whole->robust.chosen);
-    return play(&r->g, c, &r->t, prize, how);
+    return game_open(&r->g, &r->t, prize);
 }
 
 /* Returns whether any state has a pair that is surely better against the response. */
@@ -101,26 +105,31 @@ static bool improve_policy(game *g, const result *earned) {
     return changed;
 }
 
-/* Where nature can close a loop, that looks like a tie to it, and its search may stop too high. The
- * policy's own strategy iteration then rises to the true values from below. */
-static bool rise_from_below(game *g, control *c, response *r, bool *has_moved) {
-    uint32_t n = g->at.op->n_states;
-    for (uint64_t round = 0; round < 200 + 2 * (uint64_t)n && !control_interrupted(c); round++) {
-        if (!round && largest_difference(r->g.found.values, g->found.values, n) <=
-                          control_target(c, 1) / 4 + g->found.bound + r->g.found.bound)
-            return true;
-        *has_moved = true;
+/* Where nature can close a loop, that looks like a tie to it, so its search may have stopped at
+ * values that the policy does not earn. */
+static bool is_too_high(const game *g, const response *r) {
+    double excess = 0;
+    for (uint32_t state = 0; r->g.never && state < g->at.op->n_states; state++)
+        excess = larger(excess, r->g.never[state] ? g->found.values[state] : 0);
+    return excess > g->found.bound;
+}
+
+/* The policy's own strategy iteration rises to the true values from below. */
+static bool rise_from_below(game *g, control *c, response *r) {
+    for (uint64_t round = 0;; round++) {
+        if (!play(&r->g, c, silently(g->at.values, 1)))
+            return false;
         iterate_restart(&g->at, r->g.found.values);
         g->t->robust.doubt = (indifference){0};
         if (!iterate_back_up(&g->at))
             return false;
-        if (!improve_policy(g, &r->g.found))
+        if (control_interrupted(c) || round > 200 + 2 * (uint64_t)g->at.op->n_states ||
+            !improve_policy(g, &r->g.found))
             return true;
         response_close(r);
-        if (!respond(r, c, g->t, g->prize, g->found.choice, silently(g->at.values, 1)))
+        if (!response_open(r, g->t, g->prize, g->found.choice))
             return false;
     }
-    return true;
 }
 
 /* Keeps the policy, and takes the values and their bound from the present rows. */
@@ -136,13 +145,9 @@ static bool solve_again(game *g, control *c) {
 
 static bool bound_policy(game *g, control *c, double *gap) {
     response r = {0};
-    bool has_moved = false;
-    bool going = respond(&r, c, g->t, g->prize, g->found.choice, silently(g->found.values, 1)) &&
-                 (g->prize < 0 || rise_from_below(g, c, &r, &has_moved)) &&
-                 (!has_moved || solve_again(g, c)) && bound_nature(&r.g, c, r.g.found.values, gap);
-    if (going)
-        *gap = rounded_up(
-            *gap + largest_difference(r.g.found.values, g->found.values, g->at.op->n_states));
+    bool going = response_open(&r, g->t, g->prize, g->found.choice) &&
+                 (!is_too_high(g, &r) || (rise_from_below(g, c, &r) && solve_again(g, c))) &&
+                 bound_nature(&r.g, c, g->found.values, gap);
     response_close(&r);
     return going;
 }
@@ -151,7 +156,7 @@ static bool optimise(control *c, general_operator *t, double prize, settings how
     const row_sets *s = t->robust.sets;
     double gap = INFINITY;
     game g;
-    bool solved = play(&g, c, t, prize, how) && settle(&g, c) &&
+    bool solved = game_open(&g, t, prize) && play(&g, c, how) && settle(&g, c) &&
                   (c->status != MDPD_OPTIMAL ||
                    (s->favour > 0 || is_chain(&s->rows) ? bound_nature(&g, c, g.found.values, &gap)
                                                         : bound_policy(&g, c, &gap)));
@@ -172,7 +177,7 @@ static bool evaluate(control *c, general_operator *t, double prize, settings how
     iterate at;
     how.initial = NULL;
     bool solved = iterate_open(&at, t->op, NULL) && iterate_back_up(&at) &&
-                  respond(&r, c, t, prize, NULL, how) && settle(&r.g, c) &&
+                  response_open(&r, t, prize, NULL) && play(&r.g, c, how) && settle(&r.g, c) &&
                   bound_nature(&r.g, c, r.g.found.values, &gap);
     if (solved)
         iterate_restart(&at, r.g.found.values);

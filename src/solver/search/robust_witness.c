@@ -165,14 +165,12 @@ bool bound_lone_player(control *c, const lone_player *player, double target, dou
     bool going = q.order && !arrays.failed;
     *gap = INFINITY;
     for (size_t i = 0; going && i<sizeof widths / sizeof *widths && * gap> target; i++) {
-        double found = INFINITY, bonus = BONUS_A_WIDTH * widths[i];
-        if (widths[i] > *gap || control_interrupted(c))
+        double width = widths[i] * larger(target, LEAST_WITNESS_TARGET);
+        double found = INFINITY, bonus = BONUS_A_WIDTH * width;
+        if (width > *gap || control_interrupted(c))
             continue;
-        going = pose_quotient(&q, widths[i], bonus) && try_witness(c, &q, bonus, &found);
+        going = pose_quotient(&q, width, bonus) && try_witness(c, &q, bonus, &found);
         problem_free(&q.out.sets.rows);
-#ifdef TRACE_WITNESS
-        fprintf(stderr, "width %g classes %u gap %g\n", widths[i], q.out.sets.rows.n_states, found);
-#endif
         *gap = smaller(*gap, found);
     }
     mem_free(q.order);
