@@ -20,6 +20,8 @@ api_call call_open(const api_operation *operation, const api_input *input) {
                                 .n_at = input->options.n_at},
                      .no_table = operation->has_table ? NULL : reply_not_by_state,
                      .input = input};
+    if (!call.no_table && call.options.nature_model)
+        call.no_table = "a table by state has no place for nature_rows";
     call.options.monitor = request->monitor;
     double spent = request->timed_from ? clock_seconds() - request->timed_from : 0;
     call.options.time_limit =

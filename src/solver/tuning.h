@@ -212,6 +212,8 @@
 
 /* A pair with no more probability is left out of a step's chain, and makes it no worse. */
 #define LEAST_WEIGHT 1e-18
+/* As LONG_DISCOUNT, where factors cost only their arithmetic. */
+#define LONG_DISCOUNT_IN_ONE_PATTERN 10
 /* No inexact step for logit choice leaves more than this share of its residual. */
 #define ROUGHEST_SOFT_REDUCTION 0.02
 /* While nature's rows change, their problem is solved to this share of the error that is left. */

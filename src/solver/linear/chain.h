@@ -23,6 +23,9 @@ typedef struct chain {
     size_t rows_changed; /* since it was first filled */
     uint32_t width;      /* if not 0, every row is padded to this many links, with no probability */
     bool is_bare;        /* it holds only `pair`, which is all that dense.h reads */
+
+    /* 0, or a number that stays the same while only the probabilities of the problem change. */
+    size_t pattern;
     scratch owned;
 } chain;
 

@@ -31,6 +31,7 @@ typedef struct factoring {
 
     link_pair *sums;      /* by position: of the one being eliminated; else zero */
     uint32_t *listed_for; /* by position: the last one whose pattern holds it */
+    bool knows_fill;      /* `first` and `later` are filled already */
     scratch owned;
 } factoring;
 
@@ -172,19 +173,22 @@ ALWAYS_INLINE void add_paths(const factoring *job, uint32_t at, uint32_t via) {
 /* Returns the work. There is room for the pattern. */
 VECTORISED static size_t eliminate(const factoring *job, uint32_t at) {
     direct *s = job->s;
-    size_t end = s->first[at], work = 0;
+    bool finds_fill = !job->knows_fill;
+    size_t end = s->first[finds_fill ? at : at + 1], work = 0;
     for (uint32_t via = job->waiting[at], following; via != NONE; via = following) {
         size_t cursor = job->cursor[via];
         /* The pattern of any other lies within that of one that is linked first with `at`. */
-        for (size_t i = cursor + 1; cursor == s->first[via] && i < s->first[via + 1]; i++)
-            add_to_pattern(job, at, s->later[i], &end);
+        if (finds_fill && cursor == s->first[via])
+            for (size_t i = cursor + 1; i < s->first[via + 1]; i++)
+                add_to_pattern(job, at, s->later[i], &end);
         add_paths(job, at, via);
         work += s->first[via + 1] - cursor;
         following = job->next_waiting[via];
         wait_for_next_link(job, via, cursor + 1);
     }
     for (uint32_t i = job->first_given[at + 1]; i-- > job->first_given[at];) {
-        add_to_pattern(job, at, job->given[i].later, &end);
+        if (finds_fill)
+            add_to_pattern(job, at, job->given[i].later, &end);
         job->sums[job->given[i].later][job->given[i].backward] += job->given[i].weight;
     }
     double pivot = job->leak[at];
@@ -215,7 +219,7 @@ static update_outcome eliminate_all(factoring *job) {
     for (uint32_t at = 0, end = 0; at < n; at++) {
         if (at == end)
             s->has_closed_class |= is_closed(job, at, end = block_end(s, at, n));
-        if (!make_room(s, s->first[at] + (end - at)))
+        if (!job->knows_fill && !make_room(s, s->first[at] + (end - at)))
             return UPDATE_NO_MEMORY;
         if ((work += eliminate(job, at)) < WORK_BETWEEN_CHECKS)
             continue;
@@ -245,8 +249,39 @@ static update_outcome factorise(factoring *job) {
     return gather_links(job) ? eliminate_all(job) : UPDATE_NO_MEMORY;
 }
 
+/* list_links fills each position's links from their end, which is where the next one's begin. */
+static update_outcome factorise_again(factoring *job, const equation *e) {
+    size_t n = e->chain->problem->n_states;
+    job->e = e;
+    job->knows_fill = true;
+    job->s->has_closed_class = false;
+    job->s->most_steps = 0;
+    memset(job->waiting, 0xff, n * sizeof *job->waiting);
+    memmove(job->first_given, job->first_given + 1, n * sizeof *job->first_given);
+    list_links(job, job->given);
+    return eliminate_all(job);
+}
+
+static update_outcome factorise_anew(direct *s, const equation *e) {
+    direct_discard(s);
+    factoring job = {.s = s, .e = e};
+    update_outcome outcome = factorise(&job);
+    if (outcome == UPDATED && e->chain->pattern) {
+        if ((s->kept = scratch_new(&s->owned, factoring, 1))) {
+            *s->kept = job;
+            s->pattern = e->chain->pattern;
+            return UPDATED;
+        }
+        outcome = UPDATE_NO_MEMORY;
+    }
+    scratch_free(&job.owned);
+    return outcome;
+}
+
 static update_outcome factorise_densely(direct *s, const equation *e) {
     uint32_t n = e->chain->problem->n_states;
+    if (!s->dense)
+        direct_discard(s);
     if (!s->dense && !(s->dense = scratch_new(&s->owned, double, dense_size(n))))
         return UPDATE_NO_MEMORY;
     dense_factorise(e, s->dense);
@@ -256,16 +291,15 @@ static update_outcome factorise_densely(direct *s, const equation *e) {
 }
 
 static update_outcome update(linear_solver *self, const equation *e) {
-    factoring job = {.s = (direct *)self, .e = e};
-    bool is_dense = suits_dense(e->chain->problem->n_states, e->discount);
-    if (!is_dense || !job.s->dense)
-        direct_discard(job.s);
-    update_outcome outcome = is_dense ? factorise_densely(job.s, e) : factorise(&job);
-    scratch_free(&job.owned);
-    job.s->discount = e->discount;
-    job.s->rows_changed = e->chain->rows_changed;
-    if (!(job.s->ready = outcome == UPDATED))
-        direct_discard(job.s);
+    direct *s = (direct *)self;
+    update_outcome outcome =
+        suits_dense(e->chain->problem->n_states, e->discount) ? factorise_densely(s, e)
+        : s->kept && s->pattern == e->chain->pattern          ? factorise_again(s->kept, e)
+                                                              : factorise_anew(s, e);
+    s->discount = e->discount;
+    s->rows_changed = e->chain->rows_changed;
+    if (!(s->ready = outcome == UPDATED))
+        direct_discard(s);
     return outcome;
 }
 
@@ -323,6 +357,8 @@ direct direct_solver(void) {
 void direct_discard(direct *s) {
     mem_free(s->later);
     mem_free(s->links);
+    if (s->kept)
+        scratch_free(&s->kept->owned);
     scratch_free(&s->owned);
     *s = (direct){.solver = s->solver};
 }

@@ -30,6 +30,11 @@ typedef struct direct {
     uint32_t *later;
     link_pair *links;
 
+    /* The work space, kept for a chain with a `pattern`: while that lasts, an update needs neither
+     * blocks nor an order, and knows its fill. */
+    struct factoring *kept;
+    size_t pattern;
+
     double *dense; /* in place of all those arrays (dense.h), or NULL */
     scratch owned;
 } direct;

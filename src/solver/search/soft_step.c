@@ -29,6 +29,7 @@ static bool mixture_open(mixture *m, const problem *p) {
     c->reward = scratch_zero(&c->owned, double, n);
     m->pair = scratch_new(&c->owned, uint32_t, n);
     m->slot = scratch_zero(&c->owned, uint32_t, n + 1);
+    m->is_mixed = scratch_new(&c->owned, bool, p->n_pairs);
     if (c->owned.failed)
         return false;
     m->first_pair[0] = m->first_entry[0] = 0;
@@ -67,8 +68,9 @@ VECTORISED static void mix(mixture *m, const problem *p, const double *weights) 
     for (uint32_t state = 0; state < p->n_states; state++) {
         uint32_t begin = end;
         FOR_EACH_PAIR (pair, p, state)
-            if (weights[pair] > LEAST_WEIGHT)
-                end = add_row(m, p, pair, weights[pair], begin, end);
+            if (m->is_mixed[pair])
+                end = add_row(m, p, pair, weights[pair] > LEAST_WEIGHT ? weights[pair] : 0, begin,
+                              end);
         m->first_entry[m->first_pair[state + 1]] = end;
         c->longest_row = end - begin > c->longest_row ? end - begin : c->longest_row;
     }
@@ -82,10 +84,21 @@ static bool follow_mixture(soft_search *s) {
     chain *c = &s->linear.chain;
     size_t rows_changed = c->rows_changed;
     chain_close(c);
-    *c = (chain){0};
+    *c = (chain){.is_bare = c->is_bare};
     bool followed = chain_follow(c, &s->mixed.chain, s->mixed.pair);
     c->rows_changed += rows_changed;
+    c->pattern = ++s->patterns;
     return followed;
+}
+
+/* Exact factors are worth keeping the pattern for, until a pair outside it gains some weight. */
+static bool keeps_pattern(const soft_search *s, const problem *p, const double *weights) {
+    if (!strategy_uses(&s->linear, MDPD_METHOD_SPARSE_LU) || !s->linear.exact.ready)
+        return false;
+    bool keeps = true;
+    for (uint32_t pair = 0; pair < p->n_pairs; pair++)
+        keeps &= s->mixed.is_mixed[pair] | (weights[pair] <= LEAST_WEIGHT);
+    return keeps;
 }
 
 static bool linearize(soft_search *s) {
@@ -95,13 +108,22 @@ static bool linearize(soft_search *s) {
         return true;
     if (is_first && !mixture_open(&s->mixed, p))
         return false;
-    mix(&s->mixed, p, (const double *)s->t->soft.weights.data);
+    const double *weights = (const double *)s->t->soft.weights.data;
+    if (!is_first && keeps_pattern(s, p, weights)) {
+        mix(&s->mixed, p, weights);
+        s->linear.chain.rows_changed += p->n_states; /* the direct solver reads no packed rows */
+        return true;
+    }
+    for (uint32_t pair = 0; pair < p->n_pairs; pair++)
+        s->mixed.is_mixed[pair] = weights[pair] > LEAST_WEIGHT;
+    mix(&s->mixed, p, weights);
     if (is_first) {
         s->linear_op = *s->t->op;
         s->linear_op.rows = &s->mixed.chain;
         s->linear_at.op = &s->linear_op;
         strategy_open(&s->linear, &s->linear_at);
         strategy_choose_first(&s->linear, s->control);
+        strategy_expect_one_pattern(&s->linear);
     }
     return follow_mixture(s);
 }

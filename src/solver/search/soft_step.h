@@ -14,6 +14,7 @@ typedef struct mixture {
     uint32_t *pair; /* one a state: its pair in the chain, or NONE */
     uint32_t *slot; /* by next state: its entry in the row that last had one */
     double *probability;
+    bool *is_mixed; /* one a pair of the problem: its row is in the chain */
 } mixture;
 
 typedef struct soft_search {
@@ -24,6 +25,7 @@ typedef struct soft_search {
     bellman_operator linear_op; /* these two show the chain to the strategy */
     iterate linear_at;
     strategy linear;
+    size_t patterns; /* that the chain has had */
 } soft_search;
 
 /* It allocates nothing yet, and must not be moved. */

@@ -132,6 +132,14 @@ void strategy_choose_first(strategy *s, const control *c) {
         s->method = &s->exact.solver;
 }
 
+void strategy_expect_one_pattern(strategy *s) {
+    const problem *p = s->at->op->rows;
+    if (s->method != &s->exact.solver && (1 - p->gamma) * LONG_DISCOUNT_IN_ONE_PATTERN < 1 &&
+        p->n_entries <= 4.0 * NARROW_WIDTH * p->n_pairs &&
+        diameter_of(s) * NARROW_WIDTH >= p->n_states)
+        s->method = &s->exact.solver;
+}
+
 /* ---- Richardson iteration */
 
 /* The work of going from `left` to `goal`, at the pace of `work` since it was `before`. */

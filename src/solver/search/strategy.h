@@ -46,6 +46,9 @@ void strategy_close(strategy *s);
 /* Before the first step. */
 void strategy_choose_first(strategy *s, const control *c);
 
+/* After that, where every step will have the same links, and so needs no order of its own. */
+void strategy_expect_one_pattern(strategy *s);
+
 /* The next three return false when out of memory. */
 
 /* Makes the method ready for the chain. It may have to pick another, which with `exact_only` it
