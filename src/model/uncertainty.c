@@ -44,11 +44,15 @@ bool build_read_intervals(build *work) {
         return fail(work->error, MDPD_INVALID,
                     "there is a column \"%s\" but no \"%s\"; intervals need both",
                     given.lower ? "lower" : "upper", given.lower ? "upper" : "lower");
-    for (uint32_t i = 0; given.lower && i < draft->n_outcomes; i++) {
-        if (isnan(given.lower[i]) && isnan(given.upper[i]))
-            given.lower[i] = given.upper[i] = draft->probability[i];
-        draft->probability[i] = given.upper[i] != 0;
-    }
+    for (uint32_t row = 0; given.lower && row < draft->n_rows; row++)
+        for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++) {
+            /* Blank bounds stand for the probability. Where none was given, that is 1. */
+            bool is_alone = draft->first[row + 1] - draft->first[row] == 1;
+            double known = draft->holds_counts ? 1 : draft->probability[i];
+            if (isnan(given.lower[i]) && isnan(given.upper[i]) && (is_alone || known < 1))
+                given.lower[i] = given.upper[i] = known;
+            draft->probability[i] = given.upper[i] != 0;
+        }
     return true;
 }
 

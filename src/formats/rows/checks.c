@@ -112,7 +112,8 @@ static bool check_weights(const listing *rows, const suspect *it, mdpd_error *er
     return !may_weigh || !it->holds_numbers || !may_lack_probability(rows) ||
            fail(error, MDPD_INVALID,
                 "%s holds numbers, and its rows have no probability; give columns.probability=%s "
-                "or columns.count=%s if it is one, or else columns.probability=null",
+                "or columns.count=%s if it is one, columns.lower and columns.upper for intervals, "
+                "or else columns.probability=null",
                 it->shown, it->bare.text, it->bare.text);
 }
 
