@@ -65,9 +65,12 @@ bool search_for_nature(const nature_search *s) {
              (s->how.silent ? control_interrupted(c) : control_must_stop(c))))
             return true;
         double rough = ROUGH_ROWS * smaller(tolerance * 10, gamma < 1 ? bound : residual);
-        tolerance = steady || is_noise || !(rough > fine && rough < INFINITY) ? 0 : rough;
+        /* Without a discount, most of a warm solve goes on its graph, at any tolerance. */
+        bool is_warm = !is_first || s->how.initial;
+        bool is_fine = steady || is_noise || (gamma == 1 && is_warm);
+        tolerance = is_fine || !(rough > fine && rough < INFINITY) ? 0 : rough;
         fine_rounds += !tolerance;
-        if (!solve_rows(s, tolerance, !is_first || s->how.initial))
+        if (!solve_rows(s, tolerance, is_warm))
             return false;
         s->t->robust.doubt = doubt_after(s, tolerance);
     }
