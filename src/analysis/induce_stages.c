@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "model/flatten.h"
 #include "model/row.h"
 
 #include <string.h>
@@ -31,20 +32,7 @@ static bool induce_rows(induced_reader *self, uint32_t stage, mdpd_error *error)
     stage_layer *layer = buffer_renew(&self->layers, 1, sizeof *layer);
     if (!rows || !layer)
         return fail_memory(error);
-    *layer = (stage_layer){.n_nodes = rows->n_pairs,
-                           .longest = rows->longest_row,
-                           .first_edge = rows->first_entry,
-                           .edges = {.target = rows->next},
-                           .first_weight = rows->first_entry,
-                           .weight = rows->probability};
-    self->stage = (model_stage){.choices = *rows,
-                                .pairs = {self->identity, rows->reward},
-                                .layers = layer,
-                                .n_layers = 1,
-                                .rewards = {.gains = MAX(rows->reward_max, 0),
-                                            .losses = MAX(-rows->reward_min, 0),
-                                            .relative = MODEL_RELATIVE_ERROR + rows->added_error,
-                                            .slack = rows->reward_slack}};
+    self->stage = stage_of_rows(rows, self->identity, layer);
     return true;
 }
 

@@ -4,8 +4,8 @@
 #include "base/limits.h"
 #include "formats/measures.h"
 
-static bool read_amount(const api_call *call, const json_t *name, const path *place, amount *of,
-                        mdpd_error *error) {
+static bool read_amount(const api_call *call, const json_t *name, const path *place,
+                        signed_amount *of, mdpd_error *error) {
     const mdpd_model *model = call->model;
     bool is_own = json_is_string(name) && span_is_any_case(value_span(name), "reward") &&
                   model_find_measure(model, "reward", strlen("reward")) == LABEL_MISSING &&
@@ -14,14 +14,14 @@ static bool read_amount(const api_call *call, const json_t *name, const path *pl
     return is_own || read_measure(model, name, place, &of->measure, error);
 }
 
-static bool read_amounts(const api_call *call, amount *amounts, mdpd_error *error) {
+static bool read_amounts(const api_call *call, signed_amount *amounts, mdpd_error *error) {
     static const char *const keys[] = {"minimize", "maximize"};
     if (list_size(member(call->members, keys[0])) + list_size(member(call->members, keys[1])) != 2)
         return fail_at(error, member(call->members, keys[0]) ? "/maximize" : "/minimize",
                        "a frontier is between two measures; name them under minimize and maximize, "
                        "as in {\"minimize\": \"cost\", \"maximize\": \"qaly\"} or "
                        "{\"minimize\": [\"waste\", \"shortage\"]}");
-    amount *next = amounts;
+    signed_amount *next = amounts;
     for (int side = 0; side < 2; side++) {
         const json_t *names = member(call->members, keys[side]);
         for (size_t i = 0; i < list_size(names); i++, next++) {

@@ -37,7 +37,7 @@ static void compare(comparison *so_far, const void *bytes, size_t length) {
     so_far->done += length;
 }
 
-static size_t weight_count(const stage_layer *layer) {
+size_t count_weights(const stage_layer *layer) {
     size_t count = 0;
     for (uint32_t node = 0; node < (layer->first_weight ? layer->n_nodes : 1); node++)
         count = MAX(count, (size_t)(weights_of_node(layer, node) - layer->weight) +
@@ -55,7 +55,7 @@ static comparison compare_moves(buffer *kept, const model_stage *stage) {
         compare(&found, layer->first_edge, (layer->n_nodes + (size_t)1) * sizeof(uint32_t));
         compare(&found, layer->first_weight, sizes[1] * sizeof(uint32_t));
         compare(&found, layer->edges.target, edge_count(layer) * sizeof(uint32_t));
-        compare(&found, layer->weight, weight_count(layer) * sizeof(double));
+        compare(&found, layer->weight, count_weights(layer) * sizeof(double));
     }
     return found;
 }
@@ -262,12 +262,12 @@ VECTORISED static void expect_rewards(const stage_layer *shared, const double *a
     }
 }
 
-/* What each pair expects to be paid. An amount of 0 counts as noise, so that it gets the slack. */
-VECTORISED static bool expect_by_pair(flattener *work, const model_stage *stage, double *amount,
-                                      bool *is_noise) {
+bool expect_pair_rewards(const model_stage *stage, buffer sums[2], double *reward) {
     const double *after = NULL;
     for (uint32_t i = stage->n_layers; i-- > 0;) {
-        double *paid = buffer_renew(&work->paid[i % 2], stage->layers[i].n_nodes, sizeof *paid);
+        if (!after && !stage->layers[i].edges.reward)
+            continue;
+        double *paid = buffer_renew(&sums[i % 2], stage->layers[i].n_nodes, sizeof *paid);
         if (!paid)
             return false;
         expect_rewards(&stage->layers[i], after, paid);
@@ -277,15 +277,24 @@ VECTORISED static bool expect_by_pair(flattener *work, const model_stage *stage,
     for (uint32_t pair = 0, count = stage->choices.n_pairs; pair < count; pair++) {
         double sum =
             (pairs.reward ? pairs.reward[pair] : 0) + (after ? after[pairs.target[pair]] : 0);
-        amount[pair] = sum + 0.0; /* never -0 */
-        is_noise[pair] = sum == 0;
+        reward[pair] = sum + 0.0; /* never -0 */
     }
+    return true;
+}
+
+/* An amount of 0 counts as noise, so that it gets the slack. */
+VECTORISED static bool expect_by_pair(flattener *work, const model_stage *stage, double *amount,
+                                      bool *is_noise) {
+    if (!expect_pair_rewards(stage, work->paid, amount))
+        return false;
+    for (uint32_t pair = 0, count = stage->choices.n_pairs; pair < count; pair++)
+        is_noise[pair] = amount[pair] == 0;
     return stage->rewards.gains + stage->rewards.losses <= LIMIT_VALUE;
 }
 
 /* docs/theory.md, "Scenarios". Each layer adds its weights' own error, and a rounding for each
  * product and each term of a sum. */
-static double relative_error_of(const model_stage *stage) {
+double error_of_stage(const model_stage *stage) {
     double share = stage->rewards.relative + 2 * ROUNDOFF;
     for (uint32_t i = 0; i < stage->n_layers; i++)
         share += MODEL_RELATIVE_ERROR + (stage->layers[i].longest + 8.0) * ROUNDOFF;
@@ -296,7 +305,7 @@ static double relative_error_of(const model_stage *stage) {
  * twice what cancels. The model's `added_error` covers the first, as far as it goes. */
 static double slack_of(const model_stage *stage, double added_error) {
     reward_bounds terms = stage->rewards;
-    double share = relative_error_of(stage), largest = terms.gains + terms.losses;
+    double share = error_of_stage(stage), largest = terms.gains + terms.losses;
     return 2 * MIN(terms.gains, terms.losses) * share + MAX(share - added_error, 0) * largest +
            terms.slack + (largest > 0 ? DBL_MIN : 0);
 }
@@ -326,7 +335,7 @@ bool flatten_stage(flattener *work, const model_stage *stage, mdpd_model *model)
         return false;
     }
     work->sharing.row_of = stage->pairs.target;
-    model->added_error = relative_error_of(stage);
+    model->added_error = error_of_stage(stage);
     model->subnormal_error = 0;
     pair_amounts paid = {model->reward, model->reward_is_noise, .worth = model->worth};
     bool ok = renew_amounts(work, stage, model->added_error, &paid);
@@ -340,6 +349,23 @@ bool flatten_stage(flattener *work, const model_stage *stage, mdpd_model *model)
 bool flatten_measure(flattener *work, const model_stage *stage, mdpd_model *model,
                      uint32_t measure) {
     return renew_amounts(work, stage, model->added_error, &model->measures->list[measure].paid);
+}
+
+model_stage stage_of_rows(const mdpd_model *rows, const uint32_t *identity, stage_layer *layer) {
+    *layer = (stage_layer){.n_nodes = rows->n_pairs,
+                           .longest = rows->longest_row,
+                           .first_edge = rows->first_entry,
+                           .edges = {.target = rows->next},
+                           .first_weight = rows->first_entry,
+                           .weight = rows->probability};
+    return (model_stage){.choices = *rows,
+                         .pairs = {identity, rows->reward},
+                         .layers = layer,
+                         .n_layers = 1,
+                         .rewards = {.gains = MAX(rows->reward_max, 0),
+                                     .losses = MAX(-rows->reward_min, 0),
+                                     .relative = MODEL_RELATIVE_ERROR + rows->added_error,
+                                     .slack = rows->reward_slack}};
 }
 
 void flattener_free(flattener *work) {

@@ -33,4 +33,15 @@ bool flatten_measure(flattener *work, const model_stage *stage, mdpd_model *mode
                      uint32_t measure);
 void flattener_free(flattener *work);
 
+/* The other way: a model's rows as one layer. It borrows all three; `identity` is 0, 1, 2, ... for
+ * each pair. */
+model_stage stage_of_rows(const mdpd_model *rows, const uint32_t *identity, stage_layer *layer);
+
+/* Fills `reward`, one a pair, working in `sums`. False when out of memory. */
+bool expect_pair_rewards(const model_stage *stage, buffer sums[2], double *reward);
+/* The error of an expectation through the layers, as a share of its terms' expected size. */
+double error_of_stage(const model_stage *stage);
+/* The length of `weight`. */
+size_t count_weights(const stage_layer *layer);
+
 #endif

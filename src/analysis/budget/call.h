@@ -29,7 +29,8 @@ typedef struct judgement {
     double bound, target;
 } judgement;
 
-/* By the rule of a plain solve, for an amount of `size`. Its `values` by state may be NULL. */
+/* By the rule of a plain solve, for an amount of `size`. Its `values` by state may be NULL.
+ */
 judgement judge_bound(const budget_call *call, const mdpd_solution *values, double bound,
                       double size);
 

@@ -47,22 +47,64 @@ static void prove_amount(attempt *job, uint32_t index, const mdpd_solution *valu
                      !(mixture_earns(&job->search, index) - earned <= CLEAR_LOSS * size + error);
 }
 
+/* NULL when out of memory. Only these members are set. */
+static mdpd_solution *new_values(const budget_call *call, double error_bound) {
+    mdpd_solution *made = mem_new(mdpd_solution, 1);
+    if (made)
+        *made = (mdpd_solution){.values = mem_new(double, call->model->n_states),
+                                .error_bound = error_bound,
+                                .stages = call->options.horizon};
+    if (made && made->values)
+        return made;
+    mem_free(made);
+    mem_explain_failure(call->error);
+    return NULL;
+}
+
+/* What the policy earns of an amount, without its sign. */
+static mdpd_solution *evaluate_amount(attempt *job, uint32_t index) {
+    budget_call *call = job->call;
+    const pricer *p = &job->search.pricer;
+    signed_amount of = job->limits->amounts[index];
+    mdpd_options options = side_options(&call->options);
+    options.q_values = !index && call->options.q_values;
+    options.values_by_stage = !index && call->options.values_by_stage;
+    options.monitor.progress = NULL;
+    options.tolerance = tolerance_for(p, p->size[index]);
+    if (p->book.pages && !options.q_values && !options.values_by_stage) {
+        mdpd_solution *earned = new_values(call, p->book.error[index]);
+        if (earned)
+            ledger_copy_values(&p->book, index, of.sign, earned->values);
+        return earned;
+    }
+    return index ? policy_measure(&call->left, call->model, &options, &job->policy, of.measure,
+                                  call->error)
+                 : evaluate_within(&call->left, call->model, options, &job->policy, call->error);
+}
+
+/* Where the reward is itself a measure, that needs no evaluation of its own. */
+static bool share_with_measure(attempt *job, const mdpd_solution *earned) {
+    const mdpd_model *model = job->call->model;
+    for (uint32_t i = 0; !model->unweighted && !earned->status && i < job->out->n_measures; i++) {
+        if (!model->measures->list[i].is_reward)
+            continue;
+        if (!(job->out->measures[i] = new_values(job->call, earned->error_bound)))
+            return false;
+        memcpy(job->out->measures[i]->values, promised_by(earned),
+               model->n_states * sizeof(double));
+    }
+    return true;
+}
+
 /* Moves what the policy earns into the solution. */
 static bool prove_objective(attempt *job) {
     budget_call *call = job->call;
-    mdpd_solution *s = job->solution;
-    mdpd_options options = side_options(&call->options);
-    options.q_values = call->options.q_values;
-    options.values_by_stage = call->options.values_by_stage;
-    options.monitor.progress = NULL;
-    options.tolerance = tolerance_for(&job->search.pricer, job->search.pricer.size[0]);
-    mdpd_solution *earned =
-        evaluate_within(&call->left, call->model, options, &job->policy, call->error);
+    mdpd_solution *s = job->solution, *earned = evaluate_amount(job, 0);
     if (!earned)
         return false;
     note_solve(call, earned);
     prove_amount(job, 0, earned, job->search.ceiling);
-    bool is_whole = earned->stages == call->options.horizon;
+    bool ok = share_with_measure(job, earned), is_whole = earned->stages == call->options.horizon;
     for (uint32_t state = 0; !is_whole && state < call->model->n_states; state++)
         earned->values[state] = NAN; /* they are those of a later stage */
     s->values = take(earned->values);
@@ -70,25 +112,22 @@ static bool prove_objective(attempt *job) {
     s->q_values = is_whole ? take(earned->q_values) : NULL;
     s->values_by_stage = is_whole ? take(earned->values_by_stage) : NULL;
     mdpd_solution_free(earned);
-    return true;
+    return ok;
 }
 
 static bool prove_limit(attempt *job, uint32_t index) {
-    budget_call *call = job->call;
-    amount of = job->limits->amounts[index];
-    mdpd_options options = call->options;
-    options.tolerance = tolerance_for(&job->search.pricer, job->search.pricer.size[index]);
-    mdpd_solution **values = &job->out->measures[of.measure];
-    if (!*values && !(*values = policy_measure(&call->left, call->model, &options, &job->policy,
-                                               of.measure, call->error)))
+    mdpd_solution **values = &job->out->measures[job->limits->amounts[index].measure];
+    if (!*values && !(*values = evaluate_amount(job, index)))
         return false;
-    note_solve(call, *values);
+    note_solve(job->call, *values);
     prove_amount(job, index, *values, job->limits->least[index]);
     return true;
 }
 
 static bool prove(attempt *job) {
     job->solution->status = job->search.status;
+    if (job->search.pricer.book.pages)
+        ledger_evaluate(&job->search.pricer.book, &job->policy);
     bool ok = prove_objective(job);
     for (uint32_t i = 1; ok && i < job->limits->count; i++)
         ok = prove_limit(job, i);
@@ -176,10 +215,10 @@ static bool try_once(budget_call *call, const limit_list *limits, bool is_thorou
     attempt job = {call, limits, out, .solution = out->solution};
     history steps;
     bool ok =
-        generation_open(&job.search, call, limits->amounts, limits->count, limits->least) &&
+        generation_open(&job.search, call, limits->amounts, limits->count, limits->least,
+                        is_thorough) &&
         ((out->solution && out->measures && history_open(&steps, &call->options, job.solution)) ||
          fail_memory(call->error));
-    job.search.pricer.is_thorough = is_thorough;
     if ((ok = ok && generation_run(&job.search, history_monitor(&steps)) && finish(&job))) {
         job.solution->criterion = call->options.criterion;
         job.solution->methods = call->methods;

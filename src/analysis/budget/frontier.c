@@ -291,7 +291,7 @@ bool trace_frontier(const mdpd_model *model, const mdpd_options *options, const 
         return false;
     found->criterion = job.call.options.criterion;
     team_enter();
-    bool ok = pricer_open(&job.pricer, &job.call, asked->amounts, 2) && search(&job) &&
+    bool ok = pricer_open(&job.pricer, &job.call, asked->amounts, 2, false) && search(&job) &&
               take_corners(&job, found);
     team_leave();
     while (node_count(&job))

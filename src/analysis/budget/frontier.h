@@ -24,7 +24,7 @@ typedef struct frontier {
 } frontier;
 
 typedef struct trade_off {
-    amount amounts[2];
+    signed_amount amounts[2];
     uint32_t most_corners; /* at least 2 */
     bool keeps_policies;
 } trade_off;

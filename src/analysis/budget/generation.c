@@ -183,10 +183,10 @@ bool generation_run(generation *g, mdpd_monitor monitor) {
     return true;
 }
 
-bool generation_open(generation *g, budget_call *call, const amount *amounts, uint32_t n_amounts,
-                     const double *least) {
+bool generation_open(generation *g, budget_call *call, const signed_amount *amounts,
+                     uint32_t n_amounts, const double *least, bool is_thorough) {
     *g = (generation){.least = least, .ceiling = INFINITY};
-    if (!pricer_open(&g->pricer, call, amounts, n_amounts))
+    if (!pricer_open(&g->pricer, call, amounts, n_amounts, is_thorough))
         return false;
     for (uint32_t i = 1; i < n_amounts; i++)
         g->pricer.size[i] = isinf(least[i]) ? 0 : fabs(least[i]);

@@ -28,8 +28,8 @@ typedef struct generation {
 } generation;
 
 /* `least` has an entry for each amount; the first is unused. Close it even on failure. */
-bool generation_open(generation *g, budget_call *call, const amount *amounts, uint32_t n_amounts,
-                     const double *least);
+bool generation_open(generation *g, budget_call *call, const signed_amount *amounts,
+                     uint32_t n_amounts, const double *least, bool is_thorough);
 /* Reports each round to the monitor's `progress`, which may be NULL. */
 bool generation_run(generation *g, mdpd_monitor monitor);
 void generation_close(generation *g);

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-static void add_limit(limit_list *limits, amount of, double level, uint32_t source) {
+static void add_limit(limit_list *limits, signed_amount of, double level, uint32_t source) {
     if (isinf(level))
         return;
     limits->amounts[limits->count] = of;
@@ -16,11 +16,11 @@ static void add_limit(limit_list *limits, amount of, double level, uint32_t sour
 
 void list_limits(limit_list *limits, bool minimize, const constraint_list *constraints) {
     limits->count = 0;
-    add_limit(limits, (amount){OWN_REWARD, minimize ? -1 : 1}, 0, 0);
+    add_limit(limits, (signed_amount){OWN_REWARD, minimize ? -1 : 1}, 0, 0);
     for (uint32_t i = 0; i < constraints->count; i++) {
         constraint one = constraints->items[i];
-        add_limit(limits, (amount){one.measure, 1}, one.at_least, i);
-        add_limit(limits, (amount){one.measure, -1}, one.at_most, i);
+        add_limit(limits, (signed_amount){one.measure, 1}, one.at_least, i);
+        add_limit(limits, (signed_amount){one.measure, -1}, one.at_most, i);
     }
 }
 
@@ -36,7 +36,7 @@ static bool find_best_level(budget_call *call, const limit_list *limits, uint32_
         some.least[some.count++] = -INFINITY;
     }
     generation g;
-    bool ok = generation_open(&g, call, some.amounts, some.count, some.least) &&
+    bool ok = generation_open(&g, call, some.amounts, some.count, some.least, false) &&
               generation_run(&g, (mdpd_monitor){0});
     *level = ok && g.end == GENERATION_CLOSED ? mixture_earns(&g, 0) : NAN;
     generation_close(&g);
@@ -45,7 +45,7 @@ static bool find_best_level(budget_call *call, const limit_list *limits, uint32_
 
 static bool refuse_limit(const budget_call *call, const limit_list *limits, uint32_t index,
                          uint32_t kept, double level) {
-    amount of = limits->amounts[index];
+    signed_amount of = limits->amounts[index];
     const char *side = of.sign > 0 ? "at_least" : "at_most";
     char pointer[64];
     snprintf(pointer, sizeof pointer, "/constraints/%u/%s", limits->source[index], side);

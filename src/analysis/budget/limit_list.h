@@ -7,7 +7,7 @@
 
 /* Amount 0 is the objective. Each other one must be at least its entry of `least`. */
 typedef struct limit_list {
-    amount amounts[LIMIT_CONSTRAINTS + 1];
+    signed_amount amounts[LIMIT_CONSTRAINTS + 1];
     double least[LIMIT_CONSTRAINTS + 1];
     uint32_t source[LIMIT_CONSTRAINTS + 1]; /* the index of its constraint */
     uint32_t count;                         /* with the objective */

@@ -6,7 +6,8 @@
 #include "base/memory.h"
 #include "solver/kernel.h"
 
-/* A policy that moves no amount of the mixture by this share is in it only through rounding. */
+/* A policy that moves no amount of the mixture by this share is in it only through rounding.
+ */
 #define LEAST_EFFECT 1e-12
 
 typedef struct mixer {
@@ -20,9 +21,11 @@ typedef struct mixer {
 } mixer;
 
 static double *weight_at(const mixer *job, size_t stage, uint32_t state, uint32_t action) {
-    size_t at = pairs_vary(job->model) ? first_weight_of(job->model, state) + action
-                                       : model_find_pair(job->model, state, action);
-    return &job->weights[stage * job->width + at];
+    const mdpd_model *model = job->model;
+    size_t first = first_weight_of(model, state);
+    bool has_all = first_weight_of(model, state + 1) - first == model->n_actions;
+    return &job->weights[stage * job->width +
+                         (has_all ? first + action : model_find_pair(model, state, action))];
 }
 
 static bool has_effect(const generation *g, uint32_t j) {
@@ -37,18 +40,31 @@ static bool has_effect(const generation *g, uint32_t j) {
     return false;
 }
 
+static bool find_flow(const mixer *job, uint32_t *actions, flow_kind kind, flow *found) {
+    pricer *p = &job->g->pricer;
+    budget_call *call = p->call;
+    if (p->book.pages) {
+        if (!(found->shares = mem_alloc(job->stages, job->model->n_states * sizeof(double))))
+            return fail_memory(call->error);
+        ledger_follow(&p->book, actions, job->start, found->shares);
+        return true;
+    }
+    mdpd_options options = side_options(&call->options);
+    options.tolerance = p->is_thorough ? 0 : MDPD_DEFAULT_TOLERANCE;
+    return policy_flow(&call->left, call->model, &options,
+                       &(mdpd_policy){actions, .by_stage = options.horizon}, job->start, kind,
+                       found, call->error);
+}
+
 /* Where a run stays for ever, the visits on the way there count for nothing. */
 static bool add_flow(mixer *job, uint32_t j, flow_kind kind) {
     budget_call *call = job->g->pricer.call;
     const candidate *policy = &job->g->columns[j];
     bool settles = kind == FLOW_STATIONARY && !policy->is_ray;
     size_t n = job->model->n_states;
+    const double *durations = job->model->clock.duration;
     flow found = {0};
-    mdpd_options options = side_options(&call->options);
-    options.tolerance = job->g->pricer.is_thorough ? 0 : MDPD_DEFAULT_TOLERANCE;
-    if (!policy_flow(&call->left, call->model, &options,
-                     &(mdpd_policy){policy->actions, .by_stage = options.horizon}, job->start, kind,
-                     &found, call->error))
+    if (!find_flow(job, policy->actions, kind, &found))
         return false;
     call->status = is_interruption(found.status) ? found.status : call->status;
     for (size_t stage = 0; stage < job->stages; stage++) {
@@ -59,7 +75,11 @@ static bool add_flow(mixer *job, uint32_t j, flow_kind kind) {
                 (job->is_settled[state] && !settles))
                 continue;
             job->is_settled[state] = settles;
-            *weight_at(job, stage, state, action) += job->g->master.weight[j] * share;
+            double *weight = weight_at(job, stage, state, action);
+            if (kind == FLOW_STATIONARY &&
+                durations) /* from time to steps, which is when it draws */
+                share /= durations[weight - job->weights];
+            *weight += job->g->master.weight[j] * share;
         }
     }
     mem_free(found.shares);
@@ -85,12 +105,14 @@ static void normalize(const mixer *job, size_t stage, uint32_t state, uint32_t o
     size_t first = first_weight_of(model, state), count = first_weight_of(model, state + 1) - first;
     double *weights = job->weights + stage * job->width + first;
     uint32_t *action = &job->actions[stage * model->n_states + state], taken = 0;
-    double sum = sum_of_weights(weights, count);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += weights[i];
     *action = otherwise;
     if (sum == 0 && otherwise != MDPD_NO_ACTION)
         *weight_at(job, stage, state, otherwise) = 1;
     for (size_t i = 0; sum > 0 && i < count; i++) {
-        if (!(weights[i] /= sum))
+        if (!weights[i] || !(weights[i] /= sum))
             continue;
         *action = taken++ ? MDPD_NO_ACTION : pairs_vary(model) ? i : model->action[first + i];
     }

@@ -14,10 +14,8 @@
 #define SHARE_OF_TARGET (1.0 / 16)
 /* A price this small beside the others changes no sum by more than its target. */
 #define LEAST_PRICE 1e-11
-
-const char *amount_name(const mdpd_model *model, amount of) {
-    return of.measure == OWN_REWARD ? "reward" : model_measure_name(model, of.measure);
-}
+/* With no tolerance given, the ledger serves while its error is within this share of an amount. */
+#define LEDGER_ACCURACY 1e-11
 
 void candidate_free(candidate *policy) {
     mem_free(policy->actions);
@@ -88,7 +86,7 @@ static bool pose(pricer *p, const double *price, posed *sum) {
                    .sense = call->model->goal.states ? -1 : 1};
     memset(p->weights, 0, model_count_measures(call->model) * sizeof(double));
     for (uint32_t i = 0; i < p->n_amounts; i++) {
-        amount of = p->amounts[i];
+        signed_amount of = p->amounts[i];
         *(of.measure == OWN_REWARD ? &own : &p->weights[of.measure]) +=
             sum->sense * of.sign * price[i];
         size = larger(size, price[i] * p->size[i]);
@@ -235,8 +233,8 @@ static bool raise_floors(pricer *p, const candidate *found) {
     return is_raised;
 }
 
-bool price_policy(pricer *p, const double *price, candidate *found) {
-    for (*found = (candidate){0};; candidate_free(found)) {
+static bool price_by_solver(pricer *p, const double *price, candidate *found) {
+    for (;; candidate_free(found)) {
         for (uint32_t i = 0; i < p->n_amounts; i++)
             p->price[i] = larger(price[i], p->floor[i]);
         mdpd_solution *best = solve_priced(p);
@@ -247,16 +245,65 @@ bool price_policy(pricer *p, const double *price, candidate *found) {
             return ok;
         }
         if (!raise_floors(p, found))
-            break;
+            return true;
     }
-    for (uint32_t i = 0; i < p->n_amounts; i++)
+}
+
+/* The ledger's bound goes by the largest payments, which no good policy may ever make. */
+static bool is_accurate_enough(const pricer *p, double error, double size) {
+    double tolerance = p->call->options.tolerance;
+    return error <=
+           (tolerance > 0 ? SHARE_OF_TARGET * tolerance : LEDGER_ACCURACY * (size ? size : 1));
+}
+
+/* Closes the ledger, and leaves `found` empty, if that is too coarse. */
+static bool price_by_ledger(pricer *p, const double *price, candidate *found) {
+    budget_call *call = p->call;
+    double prices[LEDGER_AMOUNTS] = {0}, sum = 0;
+    if ((call->status = allowance_status(&call->left)) != MDPD_OPTIMAL)
+        return true;
+    if (!(found->actions =
+              mem_alloc(call->options.horizon, call->model->n_states * sizeof(uint32_t))) ||
+        !(found->earned = mem_new(double, p->n_amounts)))
+        return fail_memory(call->error);
+    memcpy(p->price, price, p->n_amounts * sizeof *price);
+    ledger_find_best(&p->book, memcpy(prices, price, p->n_amounts * sizeof *price), found->actions);
+    call->methods |= 1u << MDPD_METHOD_BACKWARD_INDUCTION;
+    bool is_accurate = true;
+    for (uint32_t i = 0; i < p->n_amounts; i++) {
+        ledger_copy_values(&p->book, i, 1, p->by_state);
+        start_mean mean = start_mean_of(call->start, p->by_state);
+        found->earned[i] = mean.value;
+        p->error[i] = rounded_up(p->book.error[i] + mean.rounding);
+        sum += price[i] * mean.value;
+        found->doubt += price[i] * (p->error[i] + LEDGER_AMOUNTS * ROUNDOFF * fabs(mean.value));
+        is_accurate &= is_accurate_enough(p, p->error[i], larger(p->size[i], fabs(mean.value)));
+    }
+    found->ceiling = nextafter(sum + rounded_up(found->doubt), INFINITY);
+    if (!is_accurate) {
+        candidate_free(found);
+        ledger_close(&p->book);
+    }
+    return true;
+}
+
+bool price_policy(pricer *p, const double *price, candidate *found) {
+    *found = (candidate){0};
+    if ((p->book.pages && !price_by_ledger(p, price, found)) ||
+        (!p->book.pages && !price_by_solver(p, price, found))) {
+        candidate_free(found);
+        return false;
+    }
+    for (uint32_t i = 0; found->actions && i < p->n_amounts; i++)
         p->size[i] = p->size[i] || found->is_ray ? p->size[i] : fabs(found->earned[i]);
     return true;
 }
 
-bool pricer_open(pricer *p, budget_call *call, const amount *amounts, uint32_t n_amounts) {
+bool pricer_open(pricer *p, budget_call *call, const signed_amount *amounts, uint32_t n_amounts,
+                 bool is_thorough) {
     size_t n = call->model->n_states;
-    *p = (pricer){.call = call, .amounts = amounts, .n_amounts = n_amounts};
+    *p = (pricer){
+        .call = call, .amounts = amounts, .n_amounts = n_amounts, .is_thorough = is_thorough};
     p->size = scratch_zero(&p->owned, double, n_amounts);
     p->floor = scratch_zero(&p->owned, double, n_amounts);
     p->price = scratch_zero(&p->owned, double, n_amounts);
@@ -264,9 +311,11 @@ bool pricer_open(pricer *p, budget_call *call, const amount *amounts, uint32_t n
     p->last_values = scratch_zero(&p->owned, double, n_amounts *n);
     p->weights = scratch_new(&p->owned, double, model_count_measures(call->model));
     p->by_state = scratch_new(&p->owned, double, n);
-    return !p->owned.failed || fail_memory(call->error);
+    return (!p->owned.failed || fail_memory(call->error)) &&
+           (is_thorough || ledger_open(&p->book, call, amounts, n_amounts));
 }
 
 void pricer_close(pricer *p) {
+    ledger_close(&p->book);
     scratch_free(&p->owned);
 }

@@ -2,19 +2,7 @@
 #ifndef ANALYSIS_BUDGET_PRICING_H
 #define ANALYSIS_BUDGET_PRICING_H
 
-#include "analysis/budget/call.h"
-#include "solver/scratch.h"
-
-/* In place of a measure's index: the model's own reward, with its worths and final values. */
-#define OWN_REWARD UINT32_MAX
-
-/* A measure from the start, with the sign that makes more of it better. */
-typedef struct amount {
-    uint32_t measure;
-    double sign;
-} amount;
-
-const char *amount_name(const mdpd_model *model, amount of);
+#include "analysis/budget/ledger.h"
 
 /* A deterministic policy. Under the total criterion it may be a ray: a loop that gains without
  * limit at the prices, whose `earned` is by the step. */
@@ -31,7 +19,7 @@ void candidate_free(candidate *policy);
 
 typedef struct pricer {
     budget_call *call;
-    const amount *amounts;
+    const signed_amount *amounts;
     uint32_t n_amounts;
 
     /* One an amount. The caller may set the first two at any time. */
@@ -41,13 +29,15 @@ typedef struct pricer {
     double *error;    /* of each entry of that column's `earned` */
     bool is_thorough; /* every solve goes on until rounding stops it */
 
+    ledger book;         /* stands in for the solver while it has pages */
     double *last_values; /* n_amounts x states: of the last column, for warm starts */
     double *weights, *by_state;
     scratch owned;
 } pricer;
 
-/* False when out of memory. Close it either way. */
-bool pricer_open(pricer *p, budget_call *call, const amount *amounts, uint32_t n_amounts);
+/* False after a fault. Close it either way. */
+bool pricer_open(pricer *p, budget_call *call, const signed_amount *amounts, uint32_t n_amounts,
+                 bool is_thorough);
 void pricer_close(pricer *p);
 
 /* For one solve of an amount of this size. */
