@@ -26,7 +26,6 @@ def aiyagari(points: int = 200, levels: int = 7) -> Job:
             EXAMPLES / "savings.mdpd",
             parameters={"points": points, "levels": levels},
             scenarios={"parameters": {"interest": rates, "wage": wages}},
-            start=[0, shocks[0]],
             include="stationary",
             tolerance=TOLERANCE,
         )
