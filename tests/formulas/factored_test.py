@@ -109,6 +109,26 @@ class Factored(unittest.TestCase):
                     tried += 1
         self.assertTrue(ONE or factored > tried / 2, (factored, tried))
 
+    def test_the_rows_of_a_policy_for_each_kind_of_domain(self):
+        with serve_factored() as server:
+            for domain in "2..5", "[4, 2.5, 3]", "x..(x + 2)":
+                text = f"""
+                    state x in 0..5
+                    start x = 1
+                    terminal x == 0
+                    action a in {domain}
+                    action b in -1..(x % 2)
+                    w ~ bernoulli(0.3)
+                    x' = 1 + (x + floor(a) + b + w) % 5
+                    reward = sin(x * a + b)
+                """
+                found, truth = (
+                    answer_in(post(server, "/solve", text, gamma=0.9, include=["occupancy", *more]))
+                    for more in ([], FLAT["include"])
+                )
+                self.assertEqual(found["occupancy"], truth["occupancy"], domain)
+                self.assertTrue(is_factored(found), domain)
+
     def test_random_systems_agree_with_their_flat_models(self):
         criteria = set()
         with serve_factored() as server:

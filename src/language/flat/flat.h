@@ -89,7 +89,8 @@ bool flat_measure(const flat_space *space, uint32_t stage, const watch *limits, 
 /* The model of one stage, or 0. One that is too large is refused from its estimate. */
 mdpd_model *flat_expand(const flat_space *space, uint32_t stage, const watch *limits,
                         mdpd_error *error);
-/* With only the pair of each state's action; or all, where that is MDPD_NO_ACTION. */
+/* With only the pair of each state's action; or all, where that is MDPD_NO_ACTION. No action
+ * variable may range over a list that varies. */
 mdpd_model *flat_expand_under(const flat_space *space, const uint32_t *actions, const watch *limits,
                               mdpd_error *error);
 /* Whether a model of this size is within the limits. */

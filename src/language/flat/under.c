@@ -1,5 +1,4 @@
-/* The rows of one policy: those of the same program, with a `require` that only its action meets.
- */
+/* The rows of one policy: those of the same program, with its action as the only choice. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "language/flat/space.h"
@@ -16,8 +15,7 @@ static expr_id code_of_state(const flat_space *space, expr_graph *graph) {
     return code;
 }
 
-/* Each variable is pinned as soon as it is chosen, so that the others' combinations are not listed.
- */
+/* Narrows each variable's range to one value, so that no other pair is ever listed. */
 static void pin_actions(flat_space *space, program *model, const double *by_code) {
     expr_graph *graph = &space->graph;
     expr_id action = expr_lookup(graph, expr_list(graph, TYPE_WHOLE, by_code, space->n_codes),
@@ -30,10 +28,12 @@ static void pin_actions(flat_space *space, program *model, const double *by_code
         expr_id digit = expr_binary(graph, OP_FLOOR_DIVIDE, action,
                                     expr_number(graph, stride /= domain->count));
         digit = expr_binary(graph, OP_MODULO, digit, expr_number(graph, domain->count));
-        expr_id is_taken =
-            expr_binary(graph, OP_EQUAL, of->value, expr_lookup(graph, domain, digit));
-        of->allowed =
-            expr_binary(graph, OP_AND, expr_binary(graph, OP_OR, is_free, is_taken), of->allowed);
+        expr_id counter = of->domain ? expr_binary(graph, OP_ADD, of->first, digit)
+                                     : expr_lookup(graph, domain, digit);
+        of->first =
+            expr_select(graph, is_free, of->first, expr_binary(graph, OP_MAX, of->first, counter));
+        of->last =
+            expr_select(graph, is_free, of->last, expr_binary(graph, OP_MIN, of->last, counter));
     }
 }
 
