@@ -21,6 +21,21 @@ static void write_pattern(const chain *c, const uint32_t *root, const uint32_t *
     first[count] = links;
 }
 
+/* Whether the states are linked only with their neighbours in the list, as those of a queue are. */
+static bool is_path(const chain *c, const uint32_t *root, const uint32_t *states, uint32_t count,
+                    const uint32_t *index) {
+    const problem *p = c->problem;
+    for (uint32_t i = 0; i < count; i++) {
+        FOR_EACH_ENTRY (entry, p, c->pair[states[i]]) {
+            uint32_t next = p->next[entry];
+            if (next < p->n_states && root[next] == root[states[0]] &&
+                (index[next] > i + 1 || index[next] + 1 < i))
+                return false;
+        }
+    }
+    return true;
+}
+
 bool order_for_little_fill(const chain *c, const uint32_t *root, uint32_t *states, uint32_t count,
                            uint32_t *index, fill_estimate *total) {
     if (count < LEAST_STATES_TO_ORDER)
@@ -29,6 +44,11 @@ bool order_for_little_fill(const chain *c, const uint32_t *root, uint32_t *state
     for (uint32_t i = 0; i < count; i++) {
         index[states[i]] = i;
         links += row_length(c->problem, c->pair[states[i]]);
+    }
+    if (is_path(c, root, states, count, index)) {
+        total->fill += count - 1;
+        total->multiplications += count - 1;
+        return true;
     }
     /* amd.h gives 2.4 links + 9 count integers, and a copy of a pattern that is not sorted. */
     size_t amd_integers = 4 * links + 12 * (size_t)count;
