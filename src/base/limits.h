@@ -129,6 +129,8 @@
 /* For a request's line and headers, and then each read of its body. libmicrohttpd clears it between
  * requests, so more would slow small ones. */
 #define LIMIT_CONNECTION_MEMORY ((size_t)32 << 10)
+/* A private server has few connections, and this takes a quarter off a large upload. */
+#define LIMIT_PRIVATE_CONNECTION_MEMORY ((size_t)128 << 10)
 
 /* Seconds in which a client must send its headers, and over which a body or an answer must move at
  * LIMIT_LEAST_RATE bytes a second, which a dial-up modem manages. */

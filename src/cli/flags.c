@@ -56,7 +56,7 @@ static const flags defaults = {
 static const flag table[] = {
     {"listen", "HOST:PORT", TEXT, SERVE | COMMAND_HEALTH, AT(listen), 0,
      "the server's address, or unix:PATH; port 0 picks a free one"},
-    {"private", "", SWITCH, SERVE, AT(is_private), 0,
+    {"private", "", SWITCH, SERVE, AT(server.is_private), 0,
      "serve this user alone, from a temporary folder, until standard input ends"},
     {"format", "json|csv|npz", CHOICE, COMMAND_OPERATION, AT(format), 0,
      "what to write"},

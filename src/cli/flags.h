@@ -25,7 +25,7 @@ typedef struct flags {
 
     server_settings server;
     const char *listen, *token_file, *log_level, *log_format;
-    bool no_auth, is_private;
+    bool no_auth;
 
     const char *files[LIMIT_PARTS];
     size_t n_files;

@@ -116,7 +116,7 @@ static void announce(const flags *given, const char *url, const made_text *made)
                "  Authorization: Bearer %s\n"
                "Set MDPD_TOKEN to choose the token, or --no-auth to need none.\n",
                made->token);
-    if (given->is_private)
+    if (given->server.is_private)
         puts(url);
     fflush(stdout);
     log_say(LOG_LEVEL_INFO, "listening on %s", url);
@@ -156,7 +156,7 @@ bool command_serve(flags *given, mdpd_error *error) {
     settings->workers = settings->workers ? settings->workers : team_cores();
     umask(0077); /* jobs, models and a Unix socket are private even in a directory that is not */
     sigset_t stops = hold_signals();
-    bool ok = (!given->is_private || private_begin(given, error)) &&
+    bool ok = (!given->server.is_private || private_begin(given, error)) &&
               choose_store(settings, &made, error) && address_listen(given->listen, &opened, error);
     if (ok) {
         ok = serve_on(&opened, given, &made, &stops, error);

@@ -4,12 +4,15 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "formats/body.h"
+#include "formats/npz/npy.h"
 #include "formats/text.h"
 
 #include <stdio.h>
 
 enum {
-    LONGEST_BOUNDARY = 70 /* by the RFC */
+    LONGEST_BOUNDARY = 70, /* by the RFC */
+    USUAL_HEADER_BYTES = 1024,
+    WORTH_SKIPPING = 1 << 16
 };
 
 static const char *find(span text, const char *word) {
@@ -76,6 +79,21 @@ static bool add_part(span text, buffer *parts, mdpd_error *error) {
     return fail_memory(error);
 }
 
+/* An array says where it ends, which saves a search through all its bytes. */
+static const char *find_end_of_part(span text, const char *delimiter) {
+    if (text.length < WORTH_SKIPPING)
+        return find(text, delimiter);
+    span head = {text.data, USUAL_HEADER_BYTES};
+    const char *early = find(head, delimiter), *gap = find(head, "\r\n\r\n");
+    if (early)
+        return early;
+    span content = span_after(text, gap ? gap - text.data + strlen("\r\n\r\n") : text.length);
+    size_t length = npy_file_length(content);
+    return length && span_starts_with(span_after(content, length), delimiter)
+               ? content.data + length
+               : find(text, delimiter);
+}
+
 bool multipart_split(span body, const char *content_type, buffer *parts, mdpd_error *error) {
     span boundary = parameter_of(span_of(content_type), "boundary");
     if (boundary.length == 0 || boundary.length > LONGEST_BOUNDARY)
@@ -90,7 +108,7 @@ bool multipart_split(span body, const char *content_type, buffer *parts, mdpd_er
         body = span_after(body, at + length - body.data);
         if (span_starts_with(body, "--"))
             return true;
-        if ((at = find(body, delimiter)) &&
+        if ((at = find_end_of_part(body, delimiter)) &&
             !add_part((span){body.data, at - body.data}, parts, error))
             return false;
     }

@@ -31,14 +31,19 @@ enum {
 #define LAST_REPLIES_SECONDS 2.0
 #define POLL_SECONDS 0.01
 
-static unsigned fit_connections(unsigned wanted) {
+static size_t connection_memory(const server_settings *settings) {
+    return settings->is_private ? LIMIT_PRIVATE_CONNECTION_MEMORY : LIMIT_CONNECTION_MEMORY;
+}
+
+static unsigned fit_connections(const server_settings *settings) {
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
     double by_files = (double)files.rlim_max - SPARE_CONNECTIONS - CLIENTS_LINGERING - OTHER_FILES;
     double set_aside = LIMIT_MEMORY_SET_ASIDE / 2.0 + LIMIT_MEMORY_SET_ASIDE_SHARE * mem_budget();
-    return (unsigned)fmax(2, fmin(wanted, fmin(by_files, set_aside / LIMIT_CONNECTION_MEMORY)));
+    double by_memory = set_aside / (double)connection_memory(settings);
+    return (unsigned)fmax(2, fmin(settings->max_connections, fmin(by_files, by_memory)));
 }
 
 /* A shared database may come up after its replicas, and a default directory was never asked for:
@@ -104,7 +109,7 @@ static struct MHD_Daemon *start_daemon(server *host, int listener) {
         MHD_OPTION_NOTIFY_CONNECTION, lifecycle_connection_changed, host,                  //
         MHD_OPTION_NOTIFY_COMPLETED, lifecycle_complete, host,                             //
         MHD_OPTION_CONNECTION_LIMIT, host->settings.max_connections + SPARE_CONNECTIONS,   //
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, LIMIT_CONNECTION_MEMORY,                       //
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, connection_memory(&host->settings),            //
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)ceil(host->settings.client_timeout) + 1u, //
         MHD_OPTION_STRICT_FOR_CLIENT, needs_strictness(),                                  //
         MHD_OPTION_END);
@@ -115,7 +120,7 @@ server *server_start(const server_settings *settings, int listener, mdpd_error *
     if (!host)
         return close(listener), (void)fail_memory(error), NULL;
     host->settings = *settings;
-    host->settings.max_connections = fit_connections(settings->max_connections);
+    host->settings.max_connections = fit_connections(settings);
     host->request_prefix = text_random_id();
     if (open_store(host, error) &&
         ((start_parts(host) && (host->daemon = start_daemon(host, listener))) ||

@@ -105,11 +105,13 @@ VECTORISED static uint32_t add_up_by_fours(row_view row, exact_sum *sum, bool *c
     return i;
 }
 
-/* Returns whether the row is already in the model's form, rescaling aside. */
-static bool add_up(row_view row, uint32_t n_states, exact_sum *total) {
-    exact_sum sum = {0};
-    bool clean = true;
-    uint32_t i = row.length < LONG_ROW ? 0 : add_up_by_fours(row, &sum, &clean);
+/* Adds to `total`. Returns whether the row is already in the model's form, rescaling aside. */
+ALWAYS_INLINE bool add_up(row_view row, uint32_t n_states, exact_sum *total) {
+    bool starts_clean = true;
+    uint32_t i = row.length < LONG_ROW ? 0 : add_up_by_fours(row, total, &starts_clean);
+    /* Copies, which can stay in registers. */
+    exact_sum sum = *total;
+    bool clean = starts_clean;
     int64_t previous = i ? (int64_t)row.next[i - 1] : -1;
     for (; i < row.length; i++) {
         exact_add(&sum, row.probability[i]);

@@ -50,6 +50,14 @@ def test_large_arrays_are_not_copied(step):
     assert peak < (200_000 if step == 1 else 0.75 * rewards.nbytes)
 
 
+@pytest.mark.parametrize("claimed", [9_999, 10_001, 2**62])
+def test_a_large_array_with_a_false_length(monkeypatch, claimed):
+    header = mdpd.body._npy_header
+    monkeypatch.setattr(mdpd.body, "_npy_header", lambda kind, *_: header(kind, (claimed,), False))
+    with pytest.raises(mdpd.Refusal, match=f"calls for {claimed} items, but .* holds 10000"):
+        mdpd.solve(R=np.ones(10_000), data=np.ones(10_000), gamma=0.5)
+
+
 def test_labels_and_numbers_of_any_type():
     dry, wet = (np.int64(0), "dry"), (1, "wet")
     table = {

@@ -77,6 +77,17 @@ static void set_strides(npy_array *array, bool first_axis_is_fastest) {
     }
 }
 
+size_t npy_file_length(span bytes) {
+    char header[LONGEST_HEADER + 1];
+    span data;
+    npy_array array = {0};
+    return split_header(bytes, header, &data) && read_shape(value_of(header, "shape"), &array) &&
+                   read_type(value_of(header, "descr"), &array) &&
+                   array.count <= data.length / array.item_size
+               ? (size_t)(data.data - bytes.data) + array.count * array.item_size
+               : 0;
+}
+
 bool npy_open(span bytes, const char *name, npy_array *array, mdpd_error *error) {
     char header[LONGEST_HEADER + 1];
     span data;

@@ -19,6 +19,8 @@ typedef struct npy_array {
     size_t shape[NPY_MAX_RANK], stride[NPY_MAX_RANK]; /* strides are in items */
 } npy_array;
 
+/* The length of the .npy file at the start of `bytes`, as its header says; 0 if there is none. */
+size_t npy_file_length(span bytes);
 bool npy_open(span bytes, const char *name, npy_array *array, mdpd_error *error);
 
 static inline bool npy_holds_text(const npy_array *array) {
