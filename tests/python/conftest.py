@@ -52,5 +52,5 @@ def wait_for(condition):
 
 
 def metric(client: mdpd.Client, name):
-    lines = client._request("GET", "/metrics").body.decode().splitlines()
+    lines = client._request("GET", "/metrics").body.tobytes().decode().splitlines()
     return sum(float(line.split()[-1]) for line in lines if line.startswith(name))

@@ -22,7 +22,7 @@ class Answer:
     such as `results`, is read by member, as `results.values`, or by item, as `results[0].values`.
     """
 
-    def __init__(self, file: bytearray) -> None:
+    def __init__(self, file: npz.Bytes) -> None:
         self._file = file
         self._starts = npz.index(file)
         self._arrays: dict[str, NDArray[Any]] = {}

@@ -136,6 +136,14 @@ def to_json(value: Any) -> str:
 # ---- The whole request
 
 
+# Quicker than urllib's `quote`, which is left for text that is not ASCII.
+_ESCAPES = [quote(chr(code), safe="") for code in range(128)]
+
+
+def _quoted(text: str) -> str:
+    return text.translate(_ESCAPES) if text.isascii() else quote(text)
+
+
 def _as_query(value: Any) -> str | None:
     """None for a value that a query would change, or has no room for."""
     if isinstance(value, np.ndarray) and value.size > MOST_IN_QUERY:
@@ -144,7 +152,7 @@ def _as_query(value: Any) -> str | None:
         text = value if value.isidentifier() and value != "null" else None
     else:
         text = to_json(value)
-    return quote(text) if text and text[0] != '"' and len(text) <= LONGEST_IN_QUERY else None
+    return _quoted(text) if text and text[0] != '"' and len(text) <= LONGEST_IN_QUERY else None
 
 
 _BOUNDARY = os.urandom(24).hex()
@@ -172,7 +180,7 @@ def encode(keys: dict[str, Any], files: list[File]) -> tuple[str, Body]:
             continue
         # A file may hold options of its own, and only the query wins over those.
         if files and key not in _MODEL_KEYS and "." not in key and (text := _as_query(value)):
-            query.append(f"{quote(key)}={text}")
+            query.append(f"{_quoted(key)}={text}")
         elif is_npy(value):
             parts.append(File("", npy(value), key))
         else:

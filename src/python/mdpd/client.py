@@ -165,7 +165,7 @@ class Client:
         return reply
 
     def _json(self, method: str, path: str, headers: str = "", content: Any = None) -> Any:
-        return json.loads(self._request(method, path, headers, content).body)
+        return json.loads(self._request(method, path, headers, content).body.tobytes())
 
 
 def _release(transport: Transport, server: PrivateServer | None) -> None:
@@ -176,9 +176,9 @@ def _release(transport: Transport, server: PrivateServer | None) -> None:
 
 def _problem(reply: Reply) -> dict[str, Any]:
     if not reply.headers.get(b"content-type", b"").startswith(b"application/problem+json"):
-        text = " ".join(reply.body[:300].decode(errors="replace").split())
+        text = " ".join(reply.body[:300].tobytes().decode(errors="replace").split())
         return {"status": reply.status, "detail": f"the reply was HTTP {reply.status}: {text}"}
-    problem: dict[str, Any] = json.loads(reply.body)
+    problem: dict[str, Any] = json.loads(reply.body.tobytes())
     # These parts are the client's own doing, and mean nothing to the caller.
     for part in body.OPTIONS_PART, "text", "transitions":
         problem["detail"] = problem["detail"].removeprefix(f'in "{part}": ')

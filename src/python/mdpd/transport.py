@@ -14,8 +14,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+import numpy as np
+
 from .body import Body
 from .errors import Unreachable
+from .npz import Bytes
 
 CONNECT_SECONDS = 30
 WAKE_SECONDS = 0.25  # between calls of `waiting`
@@ -29,7 +32,7 @@ _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 class Reply(NamedTuple):
     status: int
     headers: dict[bytes, bytes]  # by lower-case name
-    body: bytearray
+    body: Bytes
 
 
 class _NoReply(ConnectionError):
@@ -179,7 +182,7 @@ class _Connection:
         if status < 200:
             return self.receive(None)
         self.is_reusable = line[7:8] == b"1" and headers.get(b"connection", b"").lower() != b"close"
-        return Reply(status, headers, bytearray() if status == 204 else self._read_body(headers))
+        return Reply(status, headers, self._read(0) if status == 204 else self._read_body(headers))
 
     def _wait(self, waiting: Callable[[], None]) -> None:
         with _Selector() as selector:
@@ -192,22 +195,23 @@ class _Connection:
             name, _, value = line.partition(b":")
             yield name.lower(), value.lstrip()
 
-    def _read_body(self, headers: dict[bytes, bytes]) -> bytearray:
+    def _read_body(self, headers: dict[bytes, bytes]) -> Bytes:
         if b"transfer-encoding" in headers:  # a proxy may send chunks
             body = bytearray()
             while line := self._input.readline(LONGEST_LINE):
                 if not (size := int(line.partition(b";")[0], 16)):
                     dict(self._read_headers())
-                    return body
-                body += self._read(size + len("\r\n"))[:size]
+                    return np.frombuffer(body, np.uint8)
+                body += self._read(size + len("\r\n")).data[:size]
             raise ConnectionError("its reply was cut off")
         if b"content-length" in headers:
             return self._read(int(headers[b"content-length"]))
         self.is_reusable = False
-        return bytearray(self._input.read())
+        return np.frombuffer(bytearray(self._input.read()), np.uint8)
 
-    def _read(self, size: int) -> bytearray:
-        data = bytearray(size)
-        if self._input.readinto(data) != size:
+    def _read(self, size: int) -> Bytes:
+        """Unlike a bytearray, an array is not zeroed first, and a large one gets huge pages."""
+        data = np.empty(size, np.uint8)
+        if self._input.readinto(data.data) != size:
             raise ConnectionError("its reply was cut off")
         return data
