@@ -19,7 +19,7 @@ RUN xargs install-packages </packages
 COPY . .
 RUN make build/mdpd CPPFLAGS=-D_FORTIFY_SOURCE=2 CFLAGS='-O2 -fstack-protector-strong' \
         LDFLAGS='-s -Wl,-z,relro,-z,now' \
-    && docker/image-root.sh build/mdpd /image \
+    && docker/image-root.sh build/mdpd /image $(make -s list-embedded) \
     && mkdir -p /volume/data
 
 FROM scratch

@@ -8,6 +8,9 @@ MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 MAINTAINER ?= mdpd maintainers <maintainers@mdpd.example>
 
+# Compiled into the program, where ldd cannot see them. debian/copyright credits each.
+EMBEDDED_PACKAGES := libarchive-dev libboost-dev libfast-float-dev libjs-chart.js libxxhash-dev
+
 # ---- The shared library. Before 1.0, each minor version may change the structs.
 
 SONAME := libmdpd.so.$(basename $(VERSION))
@@ -30,7 +33,7 @@ install_template = $(fill_template) docker/package/$(1).in | \
 $(BUILD)/mdpd.1: docker/package/manual.sh $(BUILD)/mdpd
 	@$^ >$@
 
-.PHONY: installables install uninstall deb list-packages
+.PHONY: installables install uninstall deb list-packages list-embedded
 installables: $(addprefix $(BUILD)/,mdpd mdpd.1 libmdpd.a $(SONAME))
 
 install: ## Install the program, its manual and unit, and the library (PREFIX, DESTDIR)
@@ -62,3 +65,6 @@ deb: ## Build the Debian packages, as build/deb/*.deb
 # For the Dockerfile.
 list-packages:
 	@echo $(BUILD_PACKAGES)
+
+list-embedded:
+	@echo $(EMBEDDED_PACKAGES)
