@@ -1019,6 +1019,7 @@ components:
           properties:
             rewards: {$ref: "#/components/schemas/RewardTable"}
             costs: {$ref: "#/components/schemas/RewardTable"}
+            amounts: {$ref: "#/components/schemas/Amounts"}
             possible_actions: &possible
               description: The actions of each state.
               anyOf:
@@ -1053,6 +1054,11 @@ components:
         maxItems: 4
         items: {type: [number, string, boolean, array, "null"]}
 
+    Amounts:
+      description: Measures, by name, each in any shape that the form's rewards could have. In npz, `amounts.NAME`.
+      type: object
+      additionalProperties: {$ref: "#/components/schemas/RewardTable"}
+
     PairsForm:
       title: Pairs
       description: |
@@ -1066,6 +1072,7 @@ components:
             a_indices: *indices
             rewards: {$ref: "#/components/schemas/RewardTable"}
             costs: {$ref: "#/components/schemas/RewardTable"}
+            amounts: {$ref: "#/components/schemas/Amounts"}
         - anyOf:
             - type: object
               required: [indptr, indices, data]
@@ -1094,6 +1101,7 @@ components:
             items: {type: [array, number, "null"], items: {$ref: "#/components/schemas/Probability"}}
         rewards: {$ref: "#/components/schemas/RewardTable"}
         costs: {$ref: "#/components/schemas/RewardTable"}
+        amounts: {$ref: "#/components/schemas/Amounts"}
         possible_actions: *possible
         layout:
           description: The axes of `P`. It is needed unless only one order fits the shape.

@@ -1,10 +1,13 @@
 #include "formats/document.h"
 
+#include "base/limits.h"
 #include "base/memory.h"
 #include "formats/npz/npz.h"
 #include "formats/pointer.h"
 #include "formats/values.h"
 #include "model/column.h"
+
+#include <stdio.h>
 
 bool document_admit(document *request, span name, request_key *key) {
     mdpd_error *error = request->job.error;
@@ -62,6 +65,39 @@ table *document_table(document *request, const request_key *key) {
     numbers->key = key->name;
     numbers->holds_indices = key->role == KEY_INDICES;
     return numbers;
+}
+
+static bool check_amounts_are_new(const document *request, span name) {
+    mdpd_error *error = request->job.error;
+    const path *place = PATH_KEY(PATH("amounts"), name);
+    uint32_t count = 0;
+    for (const named_table *each = request->amounts; each; each = each->next, count++)
+        if (span_is(name, each->key + strlen("amounts.")))
+            return fail_in(error, place, "the key %s is given twice; give it once",
+                           span_quoted(name).text);
+    if (!name.length || name.length > LIMIT_LABEL_BYTES || memchr(name.data, 0, name.length))
+        return fail_at(error, "/amounts", "the name of a measure has 1 to %d bytes, and no NUL",
+                       LIMIT_LABEL_BYTES);
+    return count < LIMIT_MEASURES ||
+           fail(error, MDPD_TOO_LARGE, "a model may have at most %d measures", LIMIT_MEASURES);
+}
+
+table *document_add_amounts(document *request, span name) {
+    if (!check_amounts_are_new(request, name) ||
+        (!key_as_given(request->keys_given, "amounts") &&
+         !document_admit(request, span_of("amounts"), &(request_key){0})))
+        return NULL;
+    size_t bytes = sizeof "amounts." + name.length;
+    named_table **last = &request->amounts;
+    while (*last)
+        last = &(*last)->next;
+    if (!(*last = mem_zalloc(1, sizeof **last + bytes))) {
+        mem_explain_failure(request->job.error);
+        return NULL;
+    }
+    snprintf((*last)->key, bytes, "amounts.%.*s", (int)name.length, name.data);
+    (*last)->numbers.key = (*last)->key;
+    return &(*last)->numbers;
 }
 
 bool document_adopt_columns(document *request, const json_t *option) {
@@ -175,6 +211,10 @@ void document_free_part(void *part) {
 void document_free_model(document *request) {
     for (int i = 0; i < TABLE_COUNT; i++)
         table_free(&request->tables[i]);
+    for (named_table *first; (first = request->amounts); mem_free(first)) {
+        request->amounts = first->next;
+        table_free(&first->numbers);
+    }
     listing_free(&request->rows);
     draft_free(&request->draft);
     if (request->rewards)

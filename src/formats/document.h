@@ -8,6 +8,13 @@
 #include "formats/rows/listing.h"
 #include "formats/table.h"
 
+/* An entry of `amounts`. */
+typedef struct named_table {
+    struct named_table *next;
+    table numbers;
+    char key[]; /* such as "amounts.cost" */
+} named_table;
+
 typedef struct document {
     reading job;
     const char *const *operation_keys; /* further keys to accept, ending with NULL; may be NULL */
@@ -16,6 +23,7 @@ typedef struct document {
     json_t *members; /* all but the large parts, under their main names */
     key_set keys_given;
     table tables[TABLE_COUNT];
+    named_table *amounts;
     listing rows;
     model_draft draft;
 
@@ -39,6 +47,8 @@ bool document_set(document *request, const request_key *key, json_t *value);
 /* The same for one entry of the object under the key `name`, which need not be admitted first. */
 bool document_set_entry(document *request, span name, span entry, json_t *value);
 table *document_table(document *request, const request_key *key);
+/* For a new entry of `amounts`, which need not be admitted first. NULL on failure. */
+table *document_add_amounts(document *request, span name);
 
 /* Adds to `columns`, where an earlier source wins. Accepts NULL. */
 bool document_adopt_columns(document *request, const json_t *option);

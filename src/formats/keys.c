@@ -19,6 +19,7 @@ static const request_key known_keys[] = {
     TABLE("R", "rewards", KEY_NUMBERS, TABLE_REWARDS),
     TABLE("costs", "rewards", KEY_NUMBERS, TABLE_REWARDS),
     TABLE("cost", "rewards", KEY_NUMBERS, TABLE_REWARDS),
+    TABLE("amounts", "amounts", KEY_NUMBERS, TABLE_AMOUNTS),
     TABLE("s_indices", "s_indices", KEY_INDICES, TABLE_S_INDICES),
     TABLE("a_indices", "a_indices", KEY_INDICES, TABLE_A_INDICES),
     TABLE("indptr", "indptr", KEY_INDICES, TABLE_INDPTR),

@@ -16,6 +16,7 @@ typedef enum table_id {
     TABLE_PROBABILITIES,
     TABLE_P,
     TABLE_REWARDS,
+    TABLE_AMOUNTS, /* filled only by mistake, since each has a table of its own */
     TABLE_S_INDICES,
     TABLE_A_INDICES,
     TABLE_INDPTR,
@@ -35,6 +36,10 @@ typedef struct request_key {
     table_id table;
     key_set bit; /* for a set of keys; 0 for an operation's own key */
 } request_key;
+
+static inline bool key_holds_amounts(const request_key *key) {
+    return key->role == KEY_NUMBERS && key->table == TABLE_AMOUNTS;
+}
 
 /* `more` lists an operation's own keys and ends with NULL; it may be NULL. */
 bool key_find(span name, const char *const *more, request_key *key);

@@ -88,11 +88,13 @@ bool find_measure(const mdpd_model *model, span name, const path *place, uint32_
                      *known ? ", " : "; it has ", quoted.text);
     }
     hint nearest = hint_among(name, names);
-    return fail_in(error, place, "the model has no measure %s%s", span_quoted(name).text,
-                   *nearest.text ? nearest.text
-                   : *known      ? known
-                                 : "; a measure is a further column of numbers, a line such as "
-                                   "\"measure waste = ...\", or a reward structure");
+    return fail_in(
+        error, place, "the model has no measure %s%s", span_quoted(name).text,
+        *nearest.text ? nearest.text
+        : *known
+            ? known
+            : "; a measure is a further column of numbers, an array in \"amounts\", a line such as "
+              "\"measure waste = ...\", or a reward structure");
 }
 
 bool read_measure(const mdpd_model *model, const json_t *name, const path *place, uint32_t *measure,

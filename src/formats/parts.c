@@ -79,8 +79,8 @@ static bool holds_value(const body_part *part, const request_key *key) {
     span text = text_of(part);
     char quoted[64];
     snprintf(quoted, sizeof quoted, "\"%s\"", key->name);
-    bool takes_object =
-        key->role < KEY_NUMBERS || key->table == TABLE_P || key->table == TABLE_REWARDS;
+    bool takes_object = key->role < KEY_NUMBERS || key->table == TABLE_P ||
+                        key->table == TABLE_REWARDS || key_holds_amounts(key);
     return !span_starts_with(text, "{") ||
            (takes_object && !memmem(text.data, text.length, quoted, strlen(quoted)));
 }

@@ -1,6 +1,7 @@
 #include "formats/forms/form.h"
 
 #include "base/limits.h"
+#include "formats/forms/amounts.h"
 #include "formats/forms/explicit.h"
 #include "formats/forms/intervals.h"
 #include "formats/goal.h"
@@ -43,6 +44,8 @@ static bool takes(const model_form *form, const char *part) {
 }
 
 static bool check_parts(const document *request, const model_form *form) {
+    if (!amounts_suit_form(request, form))
+        return false;
     FOR_EACH_FORM(other) {
         for (const char *const *key = (*other)->keys; *key; key++) {
             const char *given = part_as_given(request, *key);
@@ -185,7 +188,7 @@ static bool build(assembly *work, const model_form *form, loaded_model *loaded) 
     drop_if_counting_from_zero(&work->draft->action_labels);
     if (work->draft->keep_outcomes && !reward_origin_note(work, form, &loaded->origin))
         return false;
-    loaded->lacks_rewards = work->awaits_rewards && work->rewards->key;
+    loaded->lacks_rewards = work->awaits_rewards && work->rewards->key && !work->has_no_reward;
     draft_place place;
     loaded->model = draft_build(work->draft, &place, work->error);
     if (!loaded->model && place.field != DRAFT_NOWHERE && form->locate)
@@ -216,13 +219,13 @@ bool document_build_model(document *request, const model_need *need, loaded_mode
     draft->holds_costs = loaded->has_costs = document_has_costs(request);
     draft->keep_outcomes = need->keep_outcomes || member(request->members, "goal");
     work.awaits_weights = need->awaits_weights || need->is_about_measures;
-    bool ok = check_parts(request, form) &&
+    bool ok = check_parts(request, form) && amounts_prepare(&work) &&
               read_penalty(request->members, loaded->has_costs, &draft->minimize, work.error) &&
               read_names(&work, "states", &draft->state_labels) &&
               read_names(&work, "actions", &draft->action_labels) &&
               intervals_check_arrays(&work) && form->assemble(&work) &&
               intervals_take_arrays(&work) && read_terminals(&work) &&
-              end_draft_at_goal(request->members, draft, work.error) &&
+              end_draft_at_goal(request->members, draft, work.error) && amounts_take(&work, form) &&
               reading_goes_on(&request->job) && build(&work, form, loaded);
     loaded->without_weights = work.without_weights;
     document_free_model(request);

@@ -132,6 +132,15 @@ static bool read_listing(member_reader *reader, const token *item, const request
                                 : json_read_rows(json, item, request));
 }
 
+static bool read_amounts(json_reader *json, document *request) {
+    for (token item; json_next(json, &item);) {
+        table *numbers = document_add_amounts(request, item.key);
+        if (!numbers || !json_read_table(json, &item, numbers))
+            return false;
+    }
+    return !json->failed;
+}
+
 static bool read_member(member_reader *reader, const token *item) {
     json_reader *json = &reader->json;
     document *request = reader->request;
@@ -145,6 +154,8 @@ static bool read_member(member_reader *reader, const token *item) {
         return document_set(request, &key, json_take_texts(json));
     if (key.role < KEY_NUMBERS || json_item_is(item, "null"))
         return document_set(request, &key, json_take(json, item));
+    if (key_holds_amounts(&key) && item->kind == TOKEN_OBJECT)
+        return read_amounts(json, request);
     span value = text_from(json, item);
     /* What is left of a Gym table that was read ahead may not look like one. */
     listing_kind kind = is_begun(reader, &key) ? request->rows.kind : listing_in(&key, value);

@@ -36,7 +36,8 @@ static span object_named(const document *request, span name) {
     request_key key;
     return dot && key_find((span){name.data, dot - name.data}, request->operation_keys, &key) &&
                    (strcmp(key.name, "parameters") == 0 || strcmp(key.name, "scenarios") == 0 ||
-                    strcmp(key.name, "weights") == 0 || strcmp(key.name, "constraints") == 0)
+                    strcmp(key.name, "weights") == 0 || strcmp(key.name, "constraints") == 0 ||
+                    key_holds_amounts(&key))
                ? (span){name.data, dot - name.data}
                : span_of("");
 }
@@ -116,6 +117,10 @@ bool npz_read_array(document *request, span name, const npy_array *array) {
     span object = object_named(request, name);
     if (npz_names_a_stack(name))
         return npz_keep_stack(request, name, array);
+    if (span_is(object, "amounts")) {
+        table *numbers = document_add_amounts(request, span_after(name, object.length + 1));
+        return numbers && npz_read_table(array, numbers, &request->job);
+    }
     if (object.length)
         return document_set_entry(request, object, span_after(name, object.length + 1),
                                   npz_to_value(array, &request->job));
@@ -243,7 +248,7 @@ static bool is_column(const document *request, const column_naming *naming, cons
         return false;
     if (entry)
         return meaning.rank && (fits || !key_of_entry(request, entry, &key));
-    if (!key_find(it->name, request->operation_keys, &key))
+    if (!key_find(it->name, request->operation_keys, &key) || key_holds_amounts(&key))
         return fits || meaning.rank;
     if (column_further_role(naming, it->name) != FURTHER_MEASURE)
         return fits;

@@ -32,6 +32,8 @@ def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
         _take_scenario_columns(keys)
     if isinstance(keys.get("parameters"), dict):
         _take_parameter_arrays(keys)
+    if isinstance(keys.get("amounts"), dict) and all(map(is_npy, keys["amounts"].values())):
+        keys.update({f"amounts.{name}": array for name, array in keys.pop("amounts").items()})
     for key, value in list(keys.items()):
         if isinstance(value, os.PathLike):
             files.append(_file(keys.pop(key))._replace(key=key))
