@@ -74,6 +74,11 @@ mdpd_solution *sweep_solve(sweeper *job, mdpd_options options, double gamma, con
     return solve_within(&job->left, job->model, options, true, job->error);
 }
 
+void point_free(point *probe) {
+    mdpd_solution_free(probe->solution);
+    mem_free(probe->around);
+}
+
 bool sweep_goes_on(sweeper *job) {
     job->result->status = status_of_both(job->result->status, allowance_status(&job->left));
     return !is_interruption(job->result->status);
@@ -94,7 +99,7 @@ static bool point_error_to(mdpd_error *error, uint32_t index) {
 static bool solve_points(sweeper *job) {
     uint32_t count = job->result->n_results = job->gammas->count;
     for (uint32_t i = 0; i < count; i++)
-        job->points[i] = (point){job->gammas->values[i], NULL, i};
+        job->points[i] = (point){.gamma = job->gammas->values[i], .index = i};
     qsort(job->points, count, sizeof(point), compare_points);
     for (uint32_t i = 0; i < count && (i == 0 || sweep_goes_on(job)); i++, job->n_solved++) {
         point *next = &job->points[i];
@@ -122,7 +127,8 @@ static bool solve_below_one(sweeper *job, uint32_t count, point *found) {
     options.max_iterations = ITERATIONS_BELOW_ONE;
     for (const double *gamma = gammas; *gamma > job->points[count - 1].gamma && sweep_goes_on(job);
          gamma++) {
-        *found = (point){*gamma, sweep_solve(job, options, *gamma, job->points, count), 0};
+        *found = (point){.gamma = *gamma,
+                         .solution = sweep_solve(job, options, *gamma, job->points, count)};
         if (!found->solution)
             return false;
         mdpd_status status = found->solution->status;
@@ -182,6 +188,7 @@ mdpd_sweep *mdpd_sweep_gammas(const mdpd_model *model, const mdpd_options *optio
                    .left = allowance_of(options),
                    .points = mem_new(point, gammas->count + 1),
                    .guess = mem_new(double, model->n_states),
+                   .narrowing_left = OWN_SCALE_WORK,
                    .result = mem_new_zero(mdpd_sweep, 1),
                    .error = error};
     if (options->criterion == MDPD_TOTAL)
@@ -194,6 +201,8 @@ mdpd_sweep *mdpd_sweep_gammas(const mdpd_model *model, const mdpd_options *optio
     team_leave();
     for (uint32_t i = 0; !options->q_values && i < job.n_solved; i++)
         mem_free(take(job.points[i].solution->q_values));
+    for (uint32_t i = 0; i < job.n_solved; i++)
+        mem_free(job.points[i].around);
     mdpd_solution_free(job.below_one.solution);
     mem_free(job.points);
     mem_free(job.guess);

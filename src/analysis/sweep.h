@@ -3,12 +3,18 @@
 #define ANALYSIS_SWEEP_H
 
 #include "analysis/shared.h"
+#include "solver/problem.h"
 
 typedef struct point {
     double gamma;
     mdpd_solution *solution;
     uint32_t index; /* among the caller's gammas */
+    /* For gaps.c, which looks for them at most once: the values that Q-values are made of. */
+    bool was_enclosed;
+    interval *around;
 } point;
+
+void point_free(point *probe);
 
 typedef struct sweeper {
     const mdpd_model *model;
@@ -17,8 +23,10 @@ typedef struct sweeper {
     allowance left;
     point *points; /* rising */
     uint32_t n_solved;
-    point below_one; /* if it has a solution, it is among the points but is no result */
-    double *guess;   /* one a state */
+    point below_one;       /* if it has a solution, it is among the points but is no result */
+    double *guess;         /* one a state */
+    double narrowing_left; /* in transitions: what gaps.c may still spend */
+    bool out_of_memory;    /* there */
     mdpd_sweep *result;
     mdpd_error *error;
 } sweeper;
@@ -32,5 +40,20 @@ mdpd_solution *sweep_solve(sweeper *job, mdpd_options options, double gamma, con
 bool sweep_goes_on(sweeper *job);
 
 bool find_switches(sweeper *job);
+
+/* ---- gaps.c */
+
+/* How much better `action` is than `other`; how much of that may be error, by the solve's bound;
+ * and the size of their Q-values. */
+typedef struct action_gap {
+    double size, doubt, scale;
+} action_gap;
+
+action_gap gap_at(const sweeper *job, const point *at, uint32_t state, uint32_t action,
+                  uint32_t other);
+/* Whether that is proven above 0. Once it is, it stays so. */
+bool beats(sweeper *job, point *at, uint32_t state, uint32_t action, uint32_t other);
+/* Only then is each state judged at its own scale. */
+bool has_plain_backup(const sweeper *job);
 
 #endif

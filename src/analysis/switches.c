@@ -3,12 +3,10 @@
  * and their breaking are never reported. Bisection then narrows it, as far as both ends stay
  * proven. */
 #include "analysis/sweep.h"
+#include "base/error.h"
 #include "base/limits.h"
 #include "base/memory.h"
-#include "solve/rows.h"
-#include "solver/kernel.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -36,43 +34,17 @@ typedef struct tracker {
 /* A probe's bound is at most this share of the values, since a gap is small near its switch. */
 #define PROBE_TOLERANCE 1e-10
 
-/* How much better `action` is than `other`, and how much of that may be error. */
-typedef struct action_gap {
-    double size, doubt;
-} action_gap;
+/* But a state below this share of the largest value needs probes in which each state settles to its
+ * own size, as it does when there is no tolerance. */
+#define SMALL_STATE 1e-4
 
-static double q_value_at(const sweeper *job, const point *at, uint32_t state, uint32_t action) {
-    uint32_t pair = model_find_pair(job->model, state, action);
-    if (at->solution->q_values)
-        return at->solution->q_values[pair];
-    problem rows = problem_of(job->model, at->gamma);
-    return q_value_of(&rows, pair, at->solution->values);
-}
-
-static action_gap gap_at(const sweeper *job, const point *at, uint32_t state, uint32_t action,
-                         uint32_t other) {
-    /* A stopped solve may even hold the actions of a later stage. */
-    if (!isfinite(at->solution->error_bound))
-        return (action_gap){0, INFINITY};
-    double own = q_value_at(job, at, state, action), rival = q_value_at(job, at, state, other);
-    double size = isfinite(own) && isfinite(rival) ? fabs(own) + fabs(rival) : 0;
-    return (action_gap){job->options.minimize ? rival - own : own - rival,
-                        4 * (at->solution->error_bound + DBL_EPSILON * size)};
-}
-
-static bool beats(const sweeper *job, const point *at, uint32_t state, uint32_t action,
-                  uint32_t other) {
-    action_gap ahead = gap_at(job, at, state, action, other);
-    return ahead.size > ahead.doubt;
-}
-
-static bool is_beaten(const tracker *track, const point *at, uint32_t state) {
+static bool is_beaten(const tracker *track, point *at, uint32_t state) {
     uint32_t best = at->solution->policy[state];
     return best != track->held[state] && beats(track->job, at, state, best, track->held[state]);
 }
 
 static uint32_t last_ahead_at(const tracker *track, uint32_t state, uint32_t upper) {
-    const point *points = track->job->points;
+    point *points = track->job->points;
     uint32_t best = points[upper].solution->policy[state];
     for (uint32_t i = upper; i-- > track->since[state];)
         if (beats(track->job, &points[i], state, track->held[state], best))
@@ -81,7 +53,7 @@ static uint32_t last_ahead_at(const tracker *track, uint32_t state, uint32_t upp
 }
 
 static void find_moving_states(tracker *track, uint32_t upper) {
-    const point *at = &track->job->points[upper];
+    point *at = &track->job->points[upper];
     track->n_moving = 0;
     for (uint32_t state = 0; state < track->job->model->n_states; state++) {
         if (!is_beaten(track, at, state))
@@ -97,7 +69,7 @@ static void find_moving_states(tracker *track, uint32_t upper) {
 
 /* About how many separate switches there are, up to 64, by where each action gap would reach 0 on a
  * straight line. Many states may switch at one gamma. */
-static uint32_t estimate_switches(const tracker *track, const point *low, const point *high) {
+static uint32_t estimate_switches(const tracker *track, point *low, point *high) {
     uint64_t cells = 0;
     for (uint32_t i = 0; i < track->n_moving && ~cells; i++) {
         uint32_t state = track->moving[i].state, from = track->held[state];
@@ -109,7 +81,7 @@ static uint32_t estimate_switches(const tracker *track, const point *low, const 
     return __builtin_popcountll(cells);
 }
 
-static bool is_affordable(const tracker *track, const point *low, const point *high) {
+static bool is_affordable(const tracker *track, point *low, point *high) {
     double halvings = ceil(log2((high->gamma - low->gamma) / track->job->gammas->resolution));
     return halvings <= track->refinements_left &&
            halvings * estimate_switches(track, low, high) <= track->refinements_left;
@@ -119,7 +91,7 @@ static bool may_probe(tracker *track) {
     return track->refinements_left && sweep_goes_on(track->job);
 }
 
-static point probe(tracker *track, double gamma, const point *low, const point *high) {
+static point probe(tracker *track, double gamma, point *low, point *high) {
     sweeper *job = track->job;
     track->refinements_left--;
     job->result->refinements++;
@@ -129,12 +101,12 @@ static point probe(tracker *track, double gamma, const point *low, const point *
     mdpd_solution *solution = sweep_solve(job, options, gamma, (point[]){*low, *high}, 2);
     if (solution && is_interruption(solution->status))
         job->result->status = solution->status;
-    return (point){gamma, solution, 0};
+    return (point){.gamma = gamma, .solution = solution};
 }
 
 /* The greatest gamma known to be below every switch that `high` proves: that of `below`, unless its
  * bound leaves some state in doubt. */
-static double proven_low(const tracker *track, const point *below, const point *high) {
+static double proven_low(const tracker *track, point *below, point *high) {
     double gamma = below->gamma;
     for (const mover *one = track->moving; one < track->moving + track->n_moving; one++)
         if (is_beaten(track, high, one->state) &&
@@ -145,8 +117,7 @@ static double proven_low(const tracker *track, const point *below, const point *
 }
 
 /* Where `low` is too near the switch to prove its side, steps back from it until a probe does. */
-static bool close_in_from_below(tracker *track, const point *low, const point *high,
-                                mdpd_switch *found) {
+static bool close_in_from_below(tracker *track, point *low, point *high, mdpd_switch *found) {
     double gamma = low->gamma - track->job->gammas->resolution / 2;
     while (gamma > found->low) {
         if (!(found->narrowed = may_probe(track)))
@@ -155,13 +126,13 @@ static bool close_in_from_below(tracker *track, const point *low, const point *h
         if (!below.solution)
             return false;
         found->low = fmax(found->low, proven_low(track, &below, high));
-        mdpd_solution_free(below.solution);
+        point_free(&below);
         gamma -= 3 * (low->gamma - gamma);
     }
     return true;
 }
 
-static bool report_switch(tracker *track, const point *low, const point *high) {
+static bool report_switch(tracker *track, point *low, point *high) {
     sweeper *job = track->job;
     mdpd_switch found = {.low = proven_low(track, low, high),
                          .high = high->gamma,
@@ -182,31 +153,34 @@ static bool report_switch(tracker *track, const point *low, const point *high) {
     return true;
 }
 
-static bool any_is_beaten(const tracker *track, const point *at) {
+static bool any_is_beaten(const tracker *track, point *at) {
     for (uint32_t i = 0; i < track->n_moving; i++)
         if (is_beaten(track, at, track->moving[i].state))
             return true;
     return false;
 }
 
-static bool narrow(tracker *track, const point *low, const point *high) {
+static bool narrow(tracker *track, point *low, point *high) {
     if (!any_is_beaten(track, high))
         return true;
     if (high->gamma - low->gamma <= track->job->gammas->resolution || !may_probe(track))
         return report_switch(track, low, high);
     point middle = probe(track, (low->gamma + high->gamma) / 2, low, high);
     bool done = middle.solution && narrow(track, low, &middle) && narrow(track, &middle, high);
-    mdpd_solution_free(middle.solution);
+    point_free(&middle);
     return done;
 }
 
-static bool report_switches_between(tracker *track, const point *low, const point *high) {
+static bool report_switches_between(tracker *track, point *low, point *high) {
     if (!is_affordable(track, low, high))
         return report_switch(track, low, high);
     double largest = 0;
     for (uint32_t state = 0; state < track->job->model->n_states; state++)
         largest = fmax(largest, fabs(low->solution->values[state]));
     track->tolerance = fmin(low->solution->tolerance, PROBE_TOLERANCE * largest);
+    for (uint32_t i = 0; has_plain_backup(track->job) && i < track->n_moving; i++)
+        if (fabs(low->solution->values[track->moving[i].state]) < SMALL_STATE * largest)
+            track->tolerance = MDPD_DEFAULT_TOLERANCE;
     return narrow(track, low, high);
 }
 
@@ -233,12 +207,12 @@ bool find_switches(sweeper *job) {
     if (going)
         memcpy(track.held, job->points[0].solution->policy, n * sizeof(uint32_t));
     for (uint32_t upper = 1; going && upper < job->n_solved; upper++) {
-        const point *high = &job->points[upper], *low = high - 1;
+        point *high = &job->points[upper], *low = high - 1;
         find_moving_states(&track, upper);
         going = !track.n_moving || report_switches_between(&track, low, high);
     }
     mem_free(track.held);
     mem_free(track.since);
     mem_free(track.moving);
-    return going;
+    return going && (!job->out_of_memory || fail_memory(job->error));
 }

@@ -247,6 +247,9 @@
 #define DEFAULT_LEAST_REFINEMENTS 20u
 #define DEFAULT_MOST_REFINEMENTS 2000u
 #define LIMIT_REFINEMENTS 100000u
+/* Transitions that a sweep may go through to bound states of small value, where scaling the values
+ * has not: about a quarter of a second. */
+#define OWN_SCALE_WORK 5e7
 
 /* States named in one switch. The policies in the results have the rest. */
 #define LIMIT_LISTED_CHANGES 100u
