@@ -219,6 +219,20 @@ def test_frames_of_a_frontier():
     assert "start_measures.spent" in repr(answer)
 
 
+def test_frames_of_a_batch_of_sweeps_or_frontiers():
+    trade = {"operation": "frontier", "minimize": "spent", "maximize": "reward", "check": False}
+    answer = mdpd.batch(DOSES, scenarios={"horizon": [1, -1, 2]}, **trade)
+    corners = answer.to_frame()[["scenario", "start_measures.spent"]]
+    assert corners.to_numpy().tolist() == [[0, 0], [0, 2], [2, 0], [2, 2], [2, 4]]
+    doses = answer.results[2].results[1].to_frame(by_stage=True).query("sick == 8")
+    assert doses["dose"].tolist() == ["full", "none"]
+    robot, both = EXAMPLES / "robot.csv", {"objective": ["maximize", "minimize"]}
+    frame = mdpd.batch(robot, operation="sweep", gammas=[0.5, 0.9], scenarios=both).to_frame()
+    alone = mdpd.sweep(robot, gammas=[0.5, 0.9], objective="minimize").to_frame()
+    pd.testing.assert_frame_equal(frame[4:].reset_index()[list(alone)], alone)
+    assert alone["state"].tolist() == ["high", "low"] * 2
+
+
 def committed(folder):
     """The git URL of a repository that holds the client where this one does."""
     shutil.copytree(ROOT / "src/python", folder / "src/python")

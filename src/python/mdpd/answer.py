@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from . import npz, tables
 
 # The results of a sweep or a frontier share these, which the answer holds once.
-_LABELS = "states", "actions", "state_variables", "action_variables"
+_SHARED = "n_states", "states", "actions", "state_variables", "action_variables"
+_RESULTS = "results."
 
 
 class Answer:
@@ -42,16 +43,16 @@ class Answer:
     def _decode(self, path: str) -> NDArray[Any]:
         array = npz.array_at(self._file, self._starts[path])
         stem = path.removesuffix("policy_by_stage")
-        listed = [name for name in (stem + "actions", "actions") if name in self._starts]
-        if stem == path or array.dtype.kind != "i" or not listed:
+        if stem == path or array.dtype.kind != "i":
             return array
-        actions = self._array(listed[0])
+        if stem + "actions" not in self._starts:
+            stem = stem.removesuffix(_RESULTS)
+        actions = self._array(stem + "actions") if stem + "actions" in self._starts else array
         if actions.dtype.kind != "U":
             return array
-        # To keep the answer small, it holds indices in place of names.
-        are_own = listed[0] != "actions"
-        which = (np.arange(len(array))[:, None, None], array) if are_own else array
-        names: NDArray[Any] = actions[which]
+        # To keep the answer small, it holds indices in place of names. Each scenario has its own.
+        items = list(np.indices(array.shape, sparse=True))[: stem.count(_RESULTS)]
+        names: NDArray[Any] = actions[(*items, array)]
         names[array < 0] = ""
         return names
 
@@ -67,11 +68,16 @@ class Answer:
         if self._has_group(path):
             return self._part(path + ".", self._items)
         if self._inherits(key):
-            return self._part("", ())[key]
+            return self._whole()[key]
         raise KeyError(key)
 
     def _inherits(self, key: str) -> bool:
-        return self._prefix == "results." and key in _LABELS and key in self._starts
+        return key in _SHARED and self._prefix.endswith(_RESULTS) and key in self._whole()
+
+    def _whole(self) -> Answer:
+        """The answer whose results these are, which may itself be a result of a batch."""
+        prefix = self._prefix.removesuffix(_RESULTS)
+        return self._part(prefix, self._items[: prefix.count(_RESULTS)])
 
     def _has_group(self, path: str) -> bool:
         return any(name.startswith(path + ".") for name in self._starts)

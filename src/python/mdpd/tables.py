@@ -50,7 +50,7 @@ def _label_columns(labels: NDArray[Any], variables: Columns, name: str) -> Colum
 def _own_rows(answer: Answer) -> slice:
     """A batch pads a result that has fewer states than another, or none because it failed."""
     if "values" not in answer:  # a corner of a frontier
-        return slice(len(answer.policy))
+        return slice(min(len(answer.policy), int(answer.n_states)))
     values = answer.values
     return slice(np.count_nonzero(~np.isnan(values)) if answer._items else len(values))
 
@@ -136,7 +136,7 @@ def _columns_by_stage(answer: Answer) -> Columns:
 
 def _has_states(answer: Answer) -> bool:
     if "price" in answer:  # corners of a frontier
-        return np.ndim(answer.price) == 0 and len(answer.policy) > 0
+        return np.ndim(answer.price) == 0 and not np.isnan(answer.price) and len(answer.policy) > 0
     values = answer.get("values")
     return np.ndim(values) == 1 and len(values) > 0 and not np.isnan(values[0])
 
@@ -161,23 +161,28 @@ def _item_columns(items: Answer) -> Columns:
 
 
 def to_frame(pandas: Any, answer: Answer, by_stage: bool) -> Any:
-    if "results" in answer:
+    if "results" in answer and answer._count() is None:
         answer = answer.results
     if answer._count() is None:
         if not _has_states(answer):
             return pandas.DataFrame([_single_members(answer, 0)])
         return pandas.DataFrame(_columns_by_stage(answer) if by_stage else _columns(answer))
     items = _item_columns(answer)
-    if not ((by_stage or "values" in answer) and any(map(_has_states, answer))):
-        return pandas.DataFrame(items)
+    is_nested = "results" in answer  # a batch of sweeps or frontiers
+    if not (is_nested or ((by_stage or "values" in answer) and any(map(_has_states, answer)))):
+        frame = pandas.DataFrame(items)
+        return frame.dropna(subset=["price"]) if "price" in answer else frame  # a batch pads them
     # What tells the items apart: a scenario's own settings, a sweep's gamma or a corner's price.
     settings = dict(answer.get("scenario", {}))
     telling = list(items)[: len(settings)] if settings else items.keys() & {"gamma", "price"}
     frames = []
     for number, item in enumerate(answer):
-        if not _has_states(item):
+        if is_nested and not item.get("detail"):  # which one that failed has
+            columns = dict(to_frame(pandas, item, by_stage))
+        elif _has_states(item):
+            columns = _columns_by_stage(item) if by_stage else _columns(item)
+        else:
             continue
-        columns = _columns_by_stage(item) if by_stage else _columns(item)
         lead = {"scenario": number} if settings else {}
         lead |= {key: items[key][number] for key in telling}
         frames.append(pandas.DataFrame(_joined(lead, columns, "scenario.")))
