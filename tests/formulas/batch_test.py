@@ -1,4 +1,4 @@
-"""Every kind of model and question gets the same answer in a batch, and stored, as it does alone."""
+"""Each kind of model and question has the same answer in a batch, or stored, as it has alone."""
 
 import csv
 import io
