@@ -5,11 +5,18 @@
 #include "base/vector.h"
 
 #include <stddef.h>
+#include <stdint.h>
+
+typedef int64_t lane_mask __attribute__((vector_size(32)));
+typedef int32_t index_quad __attribute__((vector_size(16), aligned(4), may_alias));
+
+#define BLEND(mask, then, otherwise)                                                               \
+    ((quad)(((mask) & (lane_mask)(then)) | (~(mask) & (lane_mask)(otherwise))))
+#define SIZE_OF(numbers) ((quad)((lane_mask)(numbers)&INT64_MAX))
 
 /* Raises each lane of `most` to that of `numbers`, passing over NaN. */
 ALWAYS_INLINE void raise_lanes(quad *most, const quad *numbers) {
-    __auto_type rises = *numbers > *most;
-    *most = (quad)((rises & (__typeof__(rises))*numbers) | (~rises & (__typeof__(rises))*most));
+    *most = BLEND(*numbers > *most, *numbers, *most);
 }
 
 ALWAYS_INLINE double greatest_lane(const quad *lanes) {

@@ -112,7 +112,7 @@ VECTORISED void op_apply(expr_op op, const expr_table *table, const operand *ope
     case OP_EXP:
         EACH_LANE(finite_or_fault(exp(a)));
     case OP_LOG:
-        EACH_LANE(finite_or_fault(log(a)));
+        EACH_LANE(a > 0 ? finite_or_fault(log(a)) : NAN); /* libm is slow to fail */
     case OP_SIN:
         EACH_LANE(sin(a));
     case OP_COS:

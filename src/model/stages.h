@@ -50,6 +50,7 @@ typedef struct model_stage {
     const stage_layer *layers;
     uint32_t n_layers;
     reward_bounds rewards;
+    bool only_weights_are_new; /* all else is as at the reader's last load; it may not say so */
 } model_stage;
 
 /* For one thread. Stages may be read in any order; the next or the previous is the quickest. */

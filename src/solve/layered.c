@@ -9,6 +9,8 @@
 /* Of parallel_range's work. A layer's values stay in one core's cache unless it is shared out, so
  * that pays only for a large one. */
 #define EDGES_A_UNIT 4
+/* Finding one takes about so many backups. */
+#define STAGES_TO_REPAY_A_STENCIL 8
 
 /* ---- The layers. They work with the model's own sign. */
 
@@ -129,11 +131,10 @@ ALWAYS_INLINE void fill_q_values(const choice_pass *job, range states) {
         q[pair] = sign * ((pairs.reward ? pairs.reward[pair] : 0) + after[pairs.target[pair]]);
 }
 
-/* The first of the `count` Q-values that ties with the best. A tie is kept narrow, since what it
- * loses adds to the bound at every stage. */
+/* The first of the `count` Q-values that ties with the best. */
 ALWAYS_INLINE size_t first_best(const double *q, size_t count, double *best) {
     *best = greatest_of(q + 1, count - 1, 1, q[0]);
-    double tied = *best - 16 * ROUNDOFF * fabs(*best);
+    double tied = *best - STAGE_TIE_WIDTH * fabs(*best);
     size_t first = 0;
     for (; first + 8 <= count; first += 8) {
         const quad *some = (const quad *)(q + first);
@@ -193,10 +194,13 @@ VECTORISED static reward_bounds set_landings(layered_operator *t, const double *
                                              reward_bounds rewards) {
     size_t n = t->op.n_states;
     double scale = t->sign * t->op.gamma, *landings = t->landings;
-    for (size_t state = 0; state < n; state++)
+    size_t state = 0;
+    for (; state + 4 <= n; state += 4)
+        *(quad *)(landings + state) = scale * *(const quad *)(values + state);
+    for (; state < n; state++)
         landings[state] = scale * values[state];
-    rewards.gains += greatest_of(values, n, scale, 0);
-    rewards.losses += greatest_of(values, n, -scale, 0);
+    rewards.gains += greatest_of(landings, n, 1, 0);
+    rewards.losses += greatest_of(landings, n, -1, 0);
     return rewards;
 }
 
@@ -209,27 +213,46 @@ static double share_of_sizes(const model_stage *stage, reward_bounds terms) {
     return share_with_terms(share, terms);
 }
 
-static bool apply(bellman_operator *op, iterate *at) {
-    layered_operator *t = (layered_operator *)op;
-    const model_stage *stage = t->reader->load(t->reader, at->stage, t->error);
-    if (!stage)
-        return false;
-    reward_bounds terms = set_landings(t, at->values, stage->rewards);
+static bool back_up_by_layers(layered_operator *t, iterate *at) {
+    const model_stage *stage = t->stage;
     choice_pass job; /* not zeroed: most of `parts` is never used */
     job.stage = stage;
     job.at = at;
     job.sign = t->sign;
     if (!(job.after = go_back_through_layers(t, stage)) ||
         !(job.q_values = buffer_renew(&t->q_values, stage->choices.n_pairs, sizeof(double))))
-        return fail_memory(t->error);
+        return false;
     uint32_t ranges = parallel_range(
-        op->n_states, 2 * (size_t)stage->choices.n_pairs / EDGES_A_UNIT, choose_in_states, &job);
+        t->op.n_states, 2 * (size_t)stage->choices.n_pairs / EDGES_A_UNIT, choose_in_states, &job);
     at->last = job.parts[0];
     for (uint32_t slot = 1; slot < ranges; slot++)
         at->last = backup_join(at->last, job.parts[slot]);
-    t->stage = stage;
-    t->table = (q_table){stage->choices.first_pair, job.q_values, share_of_sizes(stage, terms)};
-    at->last.rounding = rounding_of_terms(t->table.error_a_gap, terms, &at->last);
+    t->table =
+        (q_table){stage->choices.first_pair, job.q_values, share_of_sizes(stage, stage->rewards)};
+    return true;
+}
+
+/* False when out of memory. */
+static bool renew_stencil(layered_operator *t, uint32_t stages_left) {
+    t->steady_stages = t->stage->only_weights_are_new ? t->steady_stages + 1 : 0;
+    if (!t->steady_stages && t->shape.runs.length)
+        stencil_free(&t->shape);
+    return !t->needs_no_table || t->steady_stages != STAGES_TO_REPAY_A_STENCIL ||
+           stages_left < STAGES_TO_REPAY_A_STENCIL || stencil_find(&t->shape, t->stage);
+}
+
+static bool apply(bellman_operator *op, iterate *at) {
+    layered_operator *t = (layered_operator *)op;
+    if (!(t->stage = t->reader->load(t->reader, at->stage, t->error)))
+        return false;
+    reward_bounds terms = set_landings(t, at->values, t->stage->rewards);
+    if (!renew_stencil(t, at->stage) || (!t->shape.runs.length && !back_up_by_layers(t, at)))
+        return fail_memory(t->error);
+    if (t->shape.runs.length)
+        stencil_back_up(&t->shape, t->stage, t->landings, t->sign, at);
+    double share =
+        t->shape.runs.length ? share_with_terms(t->shape.share, terms) : t->table.error_a_gap;
+    at->last.rounding = rounding_of_terms(share, terms, &at->last);
     return at->last.magnitude <= LIMIT_VALUE ||
            fail(t->error, MDPD_INVALID, "at stage %u the values pass %g: scale the rewards down",
                 at->stage, LIMIT_VALUE);
@@ -240,7 +263,8 @@ bool layered_operator_open(layered_operator *t, const stage_source *source, uint
     *t = (layered_operator){.op = {.n_states = n_states, .gamma = gamma, .apply = apply},
                             .sign = sign,
                             .error = error,
-                            .landings = mem_new_zero(double, landings_among(n_states))};
+                            .landings =
+                                mem_new_zero(double, landings_among(n_states) + STENCIL_TILE)};
     return (t->landings || fail_memory(error)) && (t->reader = source->open(source, error));
 }
 
@@ -250,4 +274,5 @@ void layered_operator_close(layered_operator *t) {
     buffer_free(&t->layers[0]);
     buffer_free(&t->layers[1]);
     buffer_free(&t->q_values);
+    stencil_free(&t->shape);
 }

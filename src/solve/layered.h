@@ -5,7 +5,7 @@
 #define SOLVE_LAYERED_H
 
 #include "base/buffer.h"
-#include "model/stages.h"
+#include "solve/stencil.h"
 #include "solver/operator/q_table.h"
 
 typedef struct layered_operator {
@@ -19,6 +19,10 @@ typedef struct layered_operator {
     buffer q_values;          /* double: of the last backup's pairs, as maximised */
     q_table table;            /* shows them */
     const model_stage *stage; /* of the last backup */
+
+    bool needs_no_table;    /* set by the caller, so that a stencil may serve */
+    uint32_t steady_stages; /* in a row, in which only the weights were new */
+    stencil shape;
 } layered_operator;
 
 /* Close it even after a failure. */

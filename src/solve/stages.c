@@ -99,6 +99,7 @@ const double *open_layers(call *job, layered_operator *t) {
 static bool solve_by_layers(call *job) {
     layered_operator t;
     const double *last = open_layers(job, &t);
+    t.needs_no_table = !job->solution->q_values;
     bool solved = last && solve_stages_by(job, &t.op, last, keep_stage, job);
     layered_operator_close(&t);
     return solved;

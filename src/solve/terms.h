@@ -9,6 +9,10 @@
 
 #include <float.h>
 
+/* Of the best Q-value's size. A tie is kept narrow, since what it loses adds to the bound at every
+ * stage. */
+#define STAGE_TIE_WIDTH (16 * ROUNDOFF)
+
 /* Fills all of `found` that follows from the values and the improved ones. */
 ALWAYS_INLINE void measure_changes(const iterate *at, range states, backup *found) {
     const double *improved = at->improved, *values = at->values;

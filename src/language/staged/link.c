@@ -22,43 +22,62 @@ typedef struct pass {
     tally parts[MOST_RANGES];
 } pass;
 
-/* Adds the term to the reward, and returns the sum of its entries, which is NaN if one is. */
-ALWAYS_INLINE double add_term(double *reward, const double *term, size_t count, bool is_first) {
-    quad all = {0};
+typedef struct term_range {
+    quad high, depth; /* `depth` is the greatest loss */
+    quad sum;         /* NaN if an entry is */
+} term_range;
+
+ALWAYS_INLINE void add_four(double *reward, const double *term, bool is_first, term_range *found) {
+    quad some = *(const quad *)term;
+    found->sum += some;
+    raise_lanes(&found->high, &some);
+    raise_lanes(&found->depth, (quad[]){-some});
+    if (!is_first)
+        some += *(quad *)reward;
+    *(quad *)reward = some;
+}
+
+/* Adds the term to the reward, and tallies it. */
+ALWAYS_INLINE tally add_term(double *reward, const double *term, size_t count, bool is_first) {
+    term_range even = {0}, odd = {0};
     size_t row = 0;
-    for (; row + 4 <= count; row += 4) {
-        quad some = *(const quad *)(term + row), *sum = (quad *)(reward + row);
-        all += some;
-        if (!is_first)
-            some += *sum;
-        *sum = some;
+    for (; row + 8 <= count; row += 8) {
+        add_four(reward + row, term + row, is_first, &even);
+        add_four(reward + row + 4, term + row + 4, is_first, &odd);
     }
+    raise_lanes(&even.high, &odd.high);
+    raise_lanes(&even.depth, &odd.depth);
+    even.sum += odd.sum;
+    tally found = {.gains = greatest_lane(&even.high), .losses = greatest_lane(&even.depth)};
+    double sum = (even.sum[0] + even.sum[1]) + (even.sum[2] + even.sum[3]);
     for (; row < count; row++) {
         reward[row] = is_first ? term[row] : reward[row] + term[row];
-        all[0] += term[row];
+        sum += term[row];
+        found.gains = MAX(term[row], found.gains);
+        found.losses = MAX(-term[row], found.losses);
     }
-    return (all[0] + all[1]) + (all[2] + all[3]);
+    found.faulty = NO_CASE;
+    if (isnan(sum) || MAX(found.gains, found.losses) > LIMIT_VALUE)
+        for (found.faulty = 0; fabs(term[found.faulty]) <= LIMIT_VALUE;)
+            found.faulty++;
+    return found;
 }
 
 VECTORISED static void add_terms(void *context, range rows) {
     pass *job = context;
     const step_link *link = job->link;
+    double *reward = (double *)link->reward.data + rows.begin;
     size_t count = rows.end - rows.begin;
-    tally found = {.faulty = NO_CASE};
+    tally all = {.faulty = NO_CASE};
     for (uint32_t i = 0; i < link->plan->terms.count; i++) {
         const double *term = frame_column(&link->cases, link->plan->terms.items[i]) + rows.begin;
-        double all = add_term((double *)link->reward.data + rows.begin, term, count, i == 0);
-        double gain = greatest_of(term, count, 1, 0), loss = greatest_of(term, count, -1, 0);
-        found.gains += gain;
-        found.losses += loss;
-        if (isnan(all) || MAX(gain, loss) > LIMIT_VALUE) {
-            uint32_t row = 0;
-            while (fabs(term[row]) <= LIMIT_VALUE)
-                row++;
-            found.faulty = MIN(found.faulty, rows.begin + row);
-        }
+        tally one = i ? add_term(reward, term, count, false) : add_term(reward, term, count, true);
+        all.gains += one.gains;
+        all.losses += one.losses;
+        if (one.faulty != NO_CASE)
+            all.faulty = MIN(all.faulty, rows.begin + one.faulty);
     }
-    job->parts[rows.slot] = found;
+    job->parts[rows.slot] = all;
 }
 
 bool link_add_up_rewards(step_link *link) {

@@ -78,6 +78,7 @@ static bool update_pairs(program_reader *self, uint32_t stage, bool *is_new, mdp
     if (!*is_new && !any_changed(self, plan->choice_clock) &&
         (self->screens || !any_changed(self, plan->screen_clock)))
         return true;
+    self->stage.only_weights_are_new = false;
     flat_pairs *pairs = &self->pairs;
     flat_pairs_free(pairs);
     if (!flat_list_pairs(self->of->space, stage, self->screens, &self->limits, pairs, error))
@@ -123,6 +124,7 @@ static bool update_edges(program_reader *self, uint32_t index, bool *is_new, mdp
     const link_plan *plan = link->plan;
     if (!*is_new && !any_changed(self, plan->cases.varying.clock))
         return true;
+    self->stage.only_weights_are_new = false;
     if ((*is_new &&
          !(watch_goes_on(&self->limits, error) &&
            frame_compute(&link->cases, &plan->cases.fixed, NULL, &self->limits, error))) ||
@@ -240,6 +242,7 @@ static const model_stage *load(stage_reader *reader, uint32_t stage, mdpd_error 
     self->is_loaded = false;
     start_watch(self);
     set_clock(self, stage);
+    self->stage.only_weights_are_new = true;
     if (self->screens) {
         if (!update_screened(self, stage, afresh, error))
             return NULL;

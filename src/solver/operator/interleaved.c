@@ -18,9 +18,6 @@ enum {
 /* In place of an entry's second target: the four follow each other, and so are one load. */
 #define CONSECUTIVE UINT32_MAX
 
-typedef int64_t lane_mask __attribute__((vector_size(32)));
-typedef int32_t lane_index __attribute__((vector_size(16), aligned(4), may_alias));
-
 typedef struct state_block {
     size_t first_number, first_target;
     int32_t first_pair[LANES]; /* NONE for a state with no pairs */
@@ -104,12 +101,8 @@ typedef struct pass {
 /* What a range of blocks has found so far, by lane. */
 typedef struct tallies {
     quad high, depth, total, magnitude, loss; /* `depth` is the greatest fall */
-    lane_index changes;
+    index_quad changes;
 } tallies;
-
-#define BLEND(mask, then, otherwise)                                                               \
-    ((quad)(((mask) & (lane_mask)(then)) | (~(mask) & (lane_mask)(otherwise))))
-#define SIZE_OF(numbers) ((quad)((lane_mask)(numbers)&INT64_MAX))
 
 /* Sets the best Q-values, and the slot of the first that ties with each, as max.c does. */
 ALWAYS_INLINE void choose(const interleaved_operator *t, const state_block *block,
@@ -150,10 +143,10 @@ ALWAYS_INLINE void back_up_block(const interleaved_operator *t, const state_bloc
         choose(t, block, values, &best, &slots, found, 2);
     else
         choose(t, block, values, &best, &slots, found, block->n_slots);
-    lane_index pairs =
-        *(const lane_index *)block->first_pair + __builtin_convertvector(slots, lane_index);
-    found->changes -= pairs != *(lane_index *)choice;
-    *(lane_index *)choice = pairs;
+    index_quad pairs =
+        *(const index_quad *)block->first_pair + __builtin_convertvector(slots, index_quad);
+    found->changes -= pairs != *(index_quad *)choice;
+    *(index_quad *)choice = pairs;
     *(quad *)improved = best;
     quad change = best - *(const quad *)before;
     raise_lanes(&found->high, &change);
