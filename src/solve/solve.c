@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/extremes.h"
 #include "base/memory.h"
 #include "base/team.h"
 #include "solve/call.h"
@@ -118,9 +119,18 @@ void translate_values(const call *job, const double *values, size_t count, doubl
 
 static void translate_some_choices(void *context, range states) {
     const translating *job = context;
-    const uint32_t *pairs = job->in, *action = job->job->model->action;
+    const mdpd_model *model = job->job->model;
+    const uint32_t *pairs = job->in, *action = model->action, *first_pair = model->first_pair;
     uint32_t *out = job->out;
-    for (uint32_t state = states.begin; state < states.end; state++)
+    size_t state = states.begin;
+    /* Where every state has every action, a pair's place among its state's is its action. */
+    bool is_full = model->n_pairs == (size_t)model->n_states * model->n_actions;
+    for (; is_full && state + 4 <= states.end; state += 4) {
+        index_quad four = *(const index_quad *)(pairs + state);
+        *(index_quad *)(out + state) =
+            (four - *(const index_quad *)(first_pair + state)) | (four == (int32_t)NONE);
+    }
+    for (; state < states.end; state++)
         out[state] = pairs[state] == NONE ? MDPD_NO_ACTION : action[pairs[state]];
 }
 

@@ -5,6 +5,7 @@ The peer flattens the model and solves it by QuantEcon's best method, which TUNE
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import multiprocessing
@@ -158,6 +159,13 @@ def time_ours(server: harness.Server, body: bytes, truth: np.ndarray) -> tuple[f
     return min(reply.seconds for reply in replies), len(answer["values"])
 
 
+def time_as_npz(server: harness.Server, body: bytes, truth: np.ndarray) -> float:
+    headers = {"Accept": harness.NPZ}
+    seconds, reply = fastest(lambda: server.request("POST", "/solve", body, headers))
+    check("mdpd", np.load(io.BytesIO(reply.body))["values"], truth)
+    return seconds
+
+
 def race_flattening(server: harness.Server) -> None:
     columns = "Model", "States", "mdpd", "NumPy and QuantEcon", "Its method", "Ratio"
     table, ratios = harness.Table("From the definition to the answer", *columns), []
@@ -208,6 +216,11 @@ def race_others(server: harness.Server) -> None:
         theirs, truth = fastest(lambda: flattened.airline_by_hand(**size))
         ours, _ = time_ours(server, Job("airline", size).body, truth)
         add("airline, 3,000 periods", ours, "a NumPy recurrence with no matrix", theirs, "1x")
+    for example in filter(harness.wanted, ["american-put", "airline"]):
+        job = Job(example, SIZES[example][1])
+        theirs, truth = fastest(job.flatten)
+        ours = time_as_npz(server, job.body, truth)
+        add(f"{example}, large, answered as npz", ours, "NumPy and QuantEcon", theirs, "1x")
 
 
 def run() -> None:
