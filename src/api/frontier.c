@@ -4,12 +4,22 @@
 #include "base/limits.h"
 #include "formats/measures.h"
 
+static const char *own_name(const api_call *call) {
+    return call->options.criterion == MDPD_REACH ? "chance" : "reward";
+}
+
+static const char *amount_name(const api_call *call, signed_amount of) {
+    return of.measure == OWN_REWARD ? own_name(call) : model_measure_name(call->model, of.measure);
+}
+
 static bool read_amount(const api_call *call, const json_t *name, const path *place,
                         signed_amount *of, mdpd_error *error) {
     const mdpd_model *model = call->model;
-    bool is_own = json_is_string(name) && span_is_any_case(value_span(name), "reward") &&
-                  model_find_measure(model, "reward", strlen("reward")) == LABEL_MISSING &&
-                  (member(call->members, "weights") || !call->loaded->without_weights);
+    const char *own = own_name(call);
+    bool is_own = json_is_string(name) && span_is_any_case(value_span(name), own) &&
+                  model_find_measure(model, own, strlen(own)) == LABEL_MISSING &&
+                  (call->options.criterion == MDPD_REACH || member(call->members, "weights") ||
+                   !call->loaded->without_weights);
     of->measure = OWN_REWARD;
     return is_own || read_measure(model, name, place, &of->measure, error);
 }
@@ -45,7 +55,7 @@ static void write_corner(api_call *call, const trade_off *asked, const corner *o
     write_open(write_key(out, "start_measures"), '{');
     for (int i = 0; i < 2; i++)
         answer_add(whole, (member_data){MEMBER_START_MEASURES,
-                                        .name = amount_name(call->model, asked->amounts[i]),
+                                        .name = amount_name(call, asked->amounts[i]),
                                         .scalar = asked->amounts[i].sign * one->earned[i] + 0.0});
     write_close(out, '}');
     answer_add(whole, (member_data){MEMBER_POLICY, .array = one->actions});
@@ -62,7 +72,7 @@ static void write_frontier(api_call *call, const trade_off *asked, const frontie
     write_string(write_key(out, "criterion"), mdpd_criterion_names[found->criterion]);
     write_open(write_key(out, "trade_off"), '[');
     for (int i = 0; i < 2; i++)
-        write_string(out, amount_name(call->model, asked->amounts[i]));
+        write_string(out, amount_name(call, asked->amounts[i]));
     write_close(out, ']');
     write_bool(write_key(out, "complete"), found->is_complete);
     write_bound(write_key(out, "error_bound"), found->error_bound);

@@ -39,14 +39,17 @@ static const struct refusal {
     {FEATURE_DISTRIBUTION, WITH(NO_HORIZON),
      "give a \"horizon\", or include stationary or occupancy", ANY},
     {FEATURE_DISTRIBUTION, WITH(NO_START), "give a state or their probabilities as \"start\"", ANY},
-    {FEATURE_CONSTRAINTS, WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(CLOCK) | WITH(REACH),
+    {FEATURE_CONSTRAINTS, WITH(TEMPERATURE) | WITH(UNCERTAINTY),
      "put a price on each measure with \"weights\"", ANY},
+    {FEATURE_CONSTRAINTS, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out",
+     ALL},
     {FEATURE_CONSTRAINTS, WITH(EVALUATE) | WITH(SIMULATE),
      "solve with them, and give that answer's policy_probabilities as the \"policy\"", ANY},
     {FEATURE_CONSTRAINTS, WITH(SWEEP) | WITH(FRONTIER),
      "use /batch, with a scenario for each gamma or limit", ANY},
-    {FEATURE_FRONTIER, WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(CLOCK) | WITH(REACH),
+    {FEATURE_FRONTIER, WITH(TEMPERATURE) | WITH(UNCERTAINTY),
      "use /batch, with a scenario for each of several \"weights\"", ANY},
+    {FEATURE_FRONTIER, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out", ALL},
 };
 
 /* As a message calls each, and the key to point to where it is the one that is refused. */

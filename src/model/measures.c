@@ -1,6 +1,7 @@
 #include "model/measures.h"
 
 #include "base/error.h"
+#include "base/extremes.h"
 #include "base/limits.h"
 #include "model/clock.h"
 #include "model/column.h"
@@ -90,6 +91,7 @@ typedef struct weighing {
     term *terms;
     uint32_t n_terms;
     mdpd_error *error;
+    bool is_objective;
 } weighing;
 
 static pair_amounts reward_of(const mdpd_model *model) {
@@ -169,13 +171,61 @@ static bool refuse_pair(const weighing *job, uint32_t state, uint32_t pair) {
                    from.text, action.text, LIMIT_VALUE);
 }
 
-static bool weigh_pairs(const weighing *job) {
+/* A product that has underflowed has the size DBL_MIN, so that it is not taken for an exact 0. */
+ALWAYS_INLINE void add_term(double weight, const double *amounts, size_t count, double *sums,
+                            double *sizes) {
+    const quad least = {DBL_MIN, DBL_MIN, DBL_MIN, DBL_MIN};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+        quad some = *(const quad *)(amounts + i), product = weight * some, size = -product;
+        raise_lanes(&size, &product);
+        raise_lanes(&size, (quad[]){(quad)((some != 0) & (__typeof__(some != 0))least)});
+        *(quad *)(sums + i) += product;
+        *(quad *)(sizes + i) += size;
+    }
+    for (; i < count; i++) {
+        sums[i] += weight * amounts[i];
+        sizes[i] += MAX(fabs(weight * amounts[i]), amounts[i] != 0 ? DBL_MIN : 0);
+    }
+}
+
+typedef struct pair_survey {
+    double least, most, slack;
+} pair_survey;
+
+/* A search weighs many times, and its proof counts any rounding. So the usual case takes plain sums
+ * in vector code. False where a pair needs weigh_pair's care, or is a fault. */
+VECTORISED static bool weigh_quickly(const weighing *job, pair_survey *found) {
+    enum {
+        BLOCK = 256
+    };
+    double *reward = job->model->reward, sizes[BLOCK], largest = 0;
+    double rounding = (job->n_terms + 8) * (DBL_EPSILON / 2);
+    size_t n_pairs = job->model->n_pairs, doubtful = 0;
+    for (const term *each = job->terms; each < job->terms + job->n_terms; each++)
+        doubtful += each->of->first_pair != job->base->first_pair || each->paid.is_noise;
+    for (size_t first = 0; first < n_pairs && !doubtful; first += BLOCK) {
+        size_t count = MIN(BLOCK, n_pairs - first);
+        double *sums = memset(reward + first, 0, count * sizeof *sums);
+        memset(sizes, 0, count * sizeof *sizes);
+        for (const term *each = job->terms; each < job->terms + job->n_terms; each++)
+            add_term(each->weight, each->paid.amount + first, count, sums, sizes);
+        for (size_t i = 0; i < count; i++)
+            doubtful += !((fabs(sums[i]) >= rounding * sizes[i]) & (sizes[i] <= LIMIT_VALUE));
+        largest = greatest_of(sizes, count, 1, largest);
+    }
+    if (doubtful)
+        return false;
+    bool is_exact = job->n_terms == 1 && fabs(job->terms->weight) == 1;
+    *found = (pair_survey){
+        -greatest_of(reward, n_pairs, -1, -INFINITY), greatest_of(reward, n_pairs, 1, -INFINITY),
+        is_exact ? 0 : (MODEL_RELATIVE_ERROR + 2 * job->base->added_error + rounding) * largest};
+    return true;
+}
+
+static bool weigh_carefully(const weighing *job, pair_survey *found) {
     mdpd_model *model = job->model;
     double least = INFINITY, most = -INFINITY, slack = 0;
-    if (!check_terms(job))
-        return false;
-    if (!(model->reward = mem_new(double, model->n_pairs)))
-        return fail_memory(job->error);
     for (uint32_t state = 0; state < model->n_states; state++) {
         for (uint32_t pair = model->first_pair[state]; pair < model->first_pair[state + 1];
              pair++) {
@@ -193,11 +243,24 @@ static bool weigh_pairs(const weighing *job) {
             slack = MAX(slack, sum.slack);
         }
     }
+    *found = (pair_survey){least, most, slack};
+    return true;
+}
+
+static bool weigh_pairs(const weighing *job) {
+    mdpd_model *model = job->model;
+    pair_survey found;
+    if (!check_terms(job))
+        return false;
+    if (!(model->reward = mem_new(double, model->n_pairs)))
+        return fail_memory(job->error);
+    if ((job->is_objective || !weigh_quickly(job, &found)) && !weigh_carefully(job, &found))
+        return false;
     for (const term *each = job->terms; each < job->terms + job->n_terms; each++)
-        slack += fabs(each->weight) * each->paid.slack * (1 + 0x1p-40);
-    model->reward_slack = slack;
-    model->reward_min = model->n_pairs ? least : 0;
-    model->reward_max = model->n_pairs ? most : 0;
+        found.slack += fabs(each->weight) * each->paid.slack * (1 + 0x1p-40);
+    model->reward_slack = found.slack;
+    model->reward_min = model->n_pairs ? found.least : 0;
+    model->reward_max = model->n_pairs ? found.most : 0;
     model->goal.has_losses = model->goal.states && model_has_losses(model);
     return true;
 }
@@ -276,8 +339,12 @@ static mdpd_model *weigh(const mdpd_model *base, double own, const double *weigh
                          bool is_objective, mdpd_error *error) {
     if (base->measures && base->measures->weigh && base == base->measures->owner)
         return base->measures->weigh(base, own, weights, error);
-    weighing job = {base, mem_new(mdpd_model, 1), mem_new(term, model_count_measures(base) + 1), 0,
-                    error};
+    weighing job = {base,
+                    mem_new(mdpd_model, 1),
+                    mem_new(term, model_count_measures(base) + 1),
+                    0,
+                    error,
+                    is_objective};
     mdpd_model *model = job.model;
     if (model) {
         *model = *base;

@@ -1,19 +1,30 @@
 """Budgets and frontiers of random models, against the linear program. See MDPD_TEST_SEEDS."""
 
-import itertools
 import os
 import re
+from functools import partial
+from itertools import product
 
 import mdpd
 import numpy as np
 import pytest
-from occupancy import CRITERIA, Model
+from occupancy import CRITERIA, Model, Reaching, Staged, Timed
 
 SEEDS = range(int(os.environ.get("MDPD_TEST_SEEDS", "12")))
 NEAR = 1e-7  # of the linear program
-each_kind = pytest.mark.parametrize(
-    ("criterion", "ties"), list(itertools.product(CRITERIA, [False, True]))
-)
+KINDS = {
+    **{
+        name + " with ties" * ties: partial(Model, criterion=name, ties=ties)
+        for name, ties in product(CRITERIA, [False, True])
+    },
+    **{
+        f"{name} by {clock}": partial(Timed, criterion=name, clock=clock)
+        for name, clock in product(["discounted", "average"], ["rate", "duration"])
+    },
+    "reach": Reaching,
+    "stages": Staged,
+}
+each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
 def last_number(text):
@@ -56,23 +67,26 @@ def check_refusal(model, goal, limits, refusal, sign):
 
 
 @each_kind
-def test_budgets(criterion, ties):
+def test_budgets(kind):
     answered = 0
     for seed in SEEDS:
         print("seed", seed)
-        model = Model(seed, criterion, ties, 2 + seed % 3 + 5 * (seed % 11 == 10))
+        model = KINDS[kind](seed, n_measures=2 + seed % 3 + 5 * (seed % 11 == 10))
         sign = -1 if seed % 4 == 3 else 1
-        model.paid[0] *= sign
+        model.paid[0] *= 1 if kind == "reach" else sign
         goal, limits = sign * np.eye(len(model.names))[0], draw_limits(model)
         try:
             answer = mdpd.solve(
                 model.request(),
-                weights={"m0": 1},
+                weights=None if kind == "reach" else {"m0": 1},
                 objective="maximize" if sign > 0 else "minimize",
                 constraints=as_constraints(model, limits),
             )
         except mdpd.Refusal as refusal:
-            assert "lottery" not in refusal.detail or (ties and criterion in ("average", "total"))
+            assert "lottery" not in refusal.detail or kind in (
+                "average with ties",
+                "total with ties",
+            )
             check_refusal(model, goal, limits, refusal, sign)
             continue
         answered += 1
@@ -82,12 +96,12 @@ def test_budgets(criterion, ties):
 
         by_stage = "horizon" in model.options
         chances = answer.policy_probabilities_by_stage if by_stage else answer.policy_probabilities
+        chances = chances[..., : len(model.start), :]
         assert np.all(chances >= 0) and np.all(chances[..., ~model.allowed] == 0)
         np.testing.assert_allclose(chances.sum(-1), 1, atol=1e-14)
         certain = np.where((chances > 0).sum(-1) == 1, chances.argmax(-1), -1)
-        np.testing.assert_array_equal(
-            answer.policy_by_stage if by_stage else answer.policy, certain
-        )
+        policy = answer.policy_by_stage if by_stage else answer.policy
+        np.testing.assert_array_equal(policy[..., : len(model.start)], certain)
 
         earned = model.earns(chances)
         assert abs(earned[0] - answer.start_value) <= bound + 1e-12
@@ -104,12 +118,13 @@ def test_budgets(criterion, ties):
 
 
 @each_kind
-def test_frontiers(criterion, ties):
+def test_frontiers(kind):
     for seed in SEEDS[::3]:
         print("seed", seed)
-        model = Model(seed, criterion, ties, 2)
-        both = criterion == "total" and ties or seed % 2
-        sides = {"minimize": ["m1", "m0"]} if both else {"minimize": "m1", "maximize": "m0"}
+        model = KINDS[kind](seed, n_measures=2)
+        both = kind == "total with ties" or (seed % 2 and kind != "reach")
+        names = ["chance" if kind == "reach" else "m0", "m1"]
+        sides = {"minimize": names[::-1]} if both else {"minimize": "m1", "maximize": names[0]}
         model.paid[0] *= -1 if both else 1
         answer = mdpd.frontier(model.request(), **sides)
         assert answer.complete and answer.error_bound <= 1e-6
@@ -118,8 +133,8 @@ def test_frontiers(criterion, ties):
         points = []
         for corner in answer.results:
             policy = corner.policy_by_stage if "horizon" in model.options else corner.policy
-            earned = model.earns(model.chances_of(policy))
-            stated = [corner.start_measures[name] for name in model.names]
+            earned = model.earns(model.chances_of(policy[..., : len(model.start)]))
+            stated = [corner.start_measures[name] for name in names]
             assert np.abs(earned - stated).max() <= answer.error_bound + 1e-12
             points.append(earned)
 

@@ -14,10 +14,6 @@ typedef struct signed_amount {
     double sign;
 } signed_amount;
 
-static inline const char *amount_name(const mdpd_model *model, signed_amount of) {
-    return of.measure == OWN_REWARD ? "reward" : model_measure_name(model, of.measure);
-}
-
 /* One a state, or NULL. */
 static inline const double *amount_final_values(const mdpd_model *model,
                                                 const mdpd_options *options, signed_amount of) {

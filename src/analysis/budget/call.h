@@ -4,6 +4,7 @@
 
 #include "analysis/shared.h"
 #include "model/start.h"
+#include "solver/scratch.h"
 
 typedef struct budget_call {
     const mdpd_model *model;
@@ -14,11 +15,17 @@ typedef struct budget_call {
 
     mdpd_status status; /* MDPD_OPTIMAL until it is stopped */
     uint32_t methods;
+
+    mdpd_criterion criterion; /* as it was asked */
+    mdpd_model arrivals;      /* under `reach`, this is `model` */
+    scratch owned;
 } budget_call;
 
-/* Checks the options. It needs no closing. */
+/* Checks the options. Under `reach` the call's model and options become those of a total, whose own
+ * reward is the chance. Close it even after a failure, and do not move it. */
 bool budget_call_open(budget_call *call, const mdpd_model *model, const mdpd_options *options,
                       const start_states *start, mdpd_error *error);
+void budget_call_close(budget_call *call);
 void note_solve(budget_call *call, const mdpd_solution *solution);
 
 /* The bound to aim for, for an amount of this size. */

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/team.h"
+#include "model/clock.h"
 #include "model/column.h"
 #include "model/measures.h"
 #include "solve/history.h"
@@ -85,7 +86,8 @@ static mdpd_solution *evaluate_amount(attempt *job, uint32_t index) {
 /* Where the reward is itself a measure, that needs no evaluation of its own. */
 static bool share_with_measure(attempt *job, const mdpd_solution *earned) {
     const mdpd_model *model = job->call->model;
-    for (uint32_t i = 0; !model->unweighted && !earned->status && i < job->out->n_measures; i++) {
+    bool is_plain = !model->unweighted && !has_clock(model) && earned->status == MDPD_OPTIMAL;
+    for (uint32_t i = 0; is_plain && i < job->out->n_measures; i++) {
         if (!model->measures->list[i].is_reward)
             continue;
         if (!(job->out->measures[i] = new_values(job->call, earned->error_bound)))
@@ -220,7 +222,7 @@ static bool try_once(budget_call *call, const limit_list *limits, bool is_thorou
         ((out->solution && out->measures && history_open(&steps, &call->options, job.solution)) ||
          fail_memory(call->error));
     if ((ok = ok && generation_run(&job.search, history_monitor(&steps)) && finish(&job))) {
-        job.solution->criterion = call->options.criterion;
+        job.solution->criterion = call->criterion;
         job.solution->methods = call->methods;
         history_conclude(&steps);
         for (uint32_t i = 1; i < limits->count; i++)
@@ -238,17 +240,17 @@ bool solve_constrained(const mdpd_model *model, const mdpd_options *options,
     budget_call call;
     limit_list limits;
     *out = (constrained){0};
-    if (!budget_call_open(&call, model, options, start, error))
-        return false;
     list_limits(&limits, options->minimize, constraints);
     team_enter();
-    bool ok = try_once(&call, &limits, false, out);
+    bool ok = budget_call_open(&call, model, options, start, error) &&
+              try_once(&call, &limits, false, out);
     /* Each solve aimed for its share of the target, which a high price can multiply. */
     if (ok && out->solution->status == MDPD_PRECISION_LIMIT && options->tolerance != 0) {
         constrained_free(out);
         ok = try_once(&call, &limits, true, out);
     }
     team_leave();
+    budget_call_close(&call);
     return ok;
 }
 

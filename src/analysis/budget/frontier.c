@@ -287,17 +287,17 @@ bool trace_frontier(const mdpd_model *model, const mdpd_options *options, const 
                     const trade_off *asked, frontier *found, mdpd_error *error) {
     tracer job = {.asked = asked, .ceiling = {INFINITY, INFINITY}};
     *found = (frontier){0};
-    if (!budget_call_open(&job.call, model, options, start, error))
-        return false;
-    found->criterion = job.call.options.criterion;
     team_enter();
-    bool ok = pricer_open(&job.pricer, &job.call, asked->amounts, 2, false) && search(&job) &&
+    bool ok = budget_call_open(&job.call, model, options, start, error) &&
+              pricer_open(&job.pricer, &job.call, asked->amounts, 2, false) && search(&job) &&
               take_corners(&job, found);
     team_leave();
     while (node_count(&job))
         remove_node(&job, node_count(&job) - 1);
     buffer_free(&job.nodes);
     pricer_close(&job.pricer);
+    found->criterion = job.call.criterion;
+    budget_call_close(&job.call);
     return ok;
 }
 

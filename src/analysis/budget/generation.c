@@ -14,6 +14,10 @@
 /* A refusal shows the best level to twelve digits, and a limit at that level must be accepted. */
 #define SHOWN_ERROR 1e-11
 
+/* With several limits the master's prices swing widely. So this share of the prices that are tried
+ * comes from the best so far (Wentges's smoothing), until that finds no better policy. */
+#define SMOOTHING 0.6
+
 enum {
     ROUNDS_A_ROW = 200,  /* several times what any trial took */
     ROUNDS_TO_FINISH = 3 /* mixing and proving take about as long as these */
@@ -91,6 +95,13 @@ static void add_column(generation *g, candidate *found) {
     *found = (candidate){0};
 }
 
+static uint32_t count_priced(const master *lp) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < lp->n_rows; i++)
+        count += lp->price[i] > 0;
+    return count;
+}
+
 static void solve_master(generation *g) {
     master *lp = &g->master;
     double before[LIMIT_CONSTRAINTS + 1];
@@ -101,7 +112,9 @@ static void solve_master(generation *g) {
         return;
     }
     resize_objective(g);
-    if (memcmp(before, lp->price, bytes) != 0)
+    bool was_smoothed = g->is_smoothed, has_moved = memcmp(before, lp->price, bytes) != 0;
+    g->is_smoothed = has_moved && count_priced(lp) > 2 && lp->is_feasible && isfinite(g->ceiling);
+    if (has_moved || was_smoothed)
         return;
     if (lp->is_feasible) { /* the same prices would only find the same policy */
         g->end = GENERATION_CLOSED;
@@ -111,7 +124,7 @@ static void solve_master(generation *g) {
     }
 }
 
-static void take_column(generation *g, candidate *found) {
+static void take_column(generation *g, const double *price, candidate *found) {
     master *lp = &g->master;
     if (!is_finite(found, lp->n_rows)) {
         g->end = GENERATION_UNBOUNDED;
@@ -119,15 +132,17 @@ static void take_column(generation *g, candidate *found) {
     }
     double bound = found->is_ray ? INFINITY : dual_bound(g, found);
     bool is_better = improves(g, found);
-    if (lp->price[0] && (bound < g->ceiling || !is_better)) {
+    if (lp->price[0] && (bound < g->ceiling || (!is_better && !g->is_smoothed))) {
         g->ceiling = smaller(g->ceiling, bound);
-        memcpy(g->shadow_price, lp->price, lp->n_rows * sizeof(double));
+        memcpy(g->shadow_price, price, lp->n_rows * sizeof(double));
     }
     if (!lp->price[0] && proves_infeasible(g, found)) {
         g->end = GENERATION_INFEASIBLE;
     } else if (is_better) {
         add_column(g, found);
         solve_master(g);
+    } else if (g->is_smoothed) {
+        g->is_smoothed = false;
     } else if (lp->is_feasible) {
         g->end = GENERATION_CLOSED;
     } else {
@@ -167,15 +182,18 @@ static mdpd_status reason_to_stop(const generation *g, double longest_round) {
 }
 
 bool generation_run(generation *g, mdpd_monitor monitor) {
-    double longest = 0;
+    double longest = 0, price[LIMIT_CONSTRAINTS + 1];
     while (g->end == GENERATION_OPEN && (g->status = reason_to_stop(g, longest)) == MDPD_OPTIMAL) {
         double began = clock_seconds();
         candidate_free(&g->last);
-        if (!price_policy(&g->pricer, g->master.price, &g->last))
+        for (uint32_t i = 0; i < g->master.n_rows; i++)
+            price[i] = g->master.price[i] +
+                       (g->is_smoothed ? SMOOTHING : 0) * (g->shadow_price[i] - g->master.price[i]);
+        if (!price_policy(&g->pricer, price, &g->last))
             return false;
         if (!g->last.actions)
             continue;
-        take_column(g, &g->last);
+        take_column(g, price, &g->last);
         g->rounds++;
         report(g, monitor);
         longest = larger(longest, clock_seconds() - began);

@@ -25,6 +25,7 @@ typedef struct generation {
     double *shadow_price; /* one an amount: the prices that prove it */
     mdpd_status status;   /* why it was stopped */
     uint64_t rounds;
+    bool is_smoothed; /* the next prices lie between the master's and `shadow_price` */
 } generation;
 
 /* `least` has an entry for each amount; the first is unused. Close it even on failure. */

@@ -51,9 +51,10 @@ static bool refuse_limit(const budget_call *call, const limit_list *limits, uint
     snprintf(pointer, sizeof pointer, "/constraints/%u/%s", limits->source[index], side);
     return fail_at(call->error, pointer,
                    "no policy keeps %s %s %.12g%s: the %s that can be had from the start is %.12g",
-                   amount_name(call->model, of), of.sign > 0 ? "at least" : "at most",
-                   of.sign * limits->least[index], kept ? " along with the limits before it" : "",
-                   of.sign > 0 ? "most" : "least", of.sign * level + 0.0);
+                   model_measure_name(call->model, of.measure),
+                   of.sign > 0 ? "at least" : "at most", of.sign * limits->least[index],
+                   kept ? " along with the limits before it" : "", of.sign > 0 ? "most" : "least",
+                   of.sign * level + 0.0);
 }
 
 /* A limit that fails by itself is named before one that fails only with others. */
