@@ -30,8 +30,9 @@ typedef struct attempt {
 
 /* ---- The proof */
 
-/* Adds the claim that amount `index` is at least `least`. */
-static void prove_amount(attempt *job, uint32_t index, const mdpd_solution *values, double least) {
+/* Adds the claim that amount `index` is at least `least`. The values were found for a share of the
+ * target, so their own status gives way to that of the claim. */
+static void prove_amount(attempt *job, uint32_t index, mdpd_solution *values, double least) {
     mdpd_solution *s = job->solution;
     start_mean mean = start_mean_of(job->call->start, promised_by(values));
     double earned = job->limits->amounts[index].sign * mean.value,
@@ -41,6 +42,7 @@ static void prove_amount(attempt *job, uint32_t index, const mdpd_solution *valu
         index ? rounded_up(missed + error) : larger(error, rounded_up(fabs(least - earned)));
     double size = larger(job->search.pricer.size[index], isfinite(earned) ? fabs(earned) : 0);
     judgement judged = judge_bound(job->call, values, isnan(earned) ? INFINITY : bound, size);
+    values->status = judged.status;
     s->error_bound = larger(s->error_bound, judged.bound);
     s->tolerance = larger(s->tolerance, judged.target);
     s->status = status_of_both(s->status, judged.status);

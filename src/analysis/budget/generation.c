@@ -88,7 +88,8 @@ static bool is_finite(const candidate *found, uint32_t n_amounts) {
 static void add_column(generation *g, candidate *found) {
     double amounts[LIMIT_CONSTRAINTS + 1];
     memcpy(amounts, found->earned, g->pricer.n_amounts * sizeof *amounts);
-    amounts[0] += found->is_ray ? RAY_MARGIN * fabs(amounts[0]) : 0;
+    for (uint32_t i = 0; found->is_ray && i < g->pricer.n_amounts; i++)
+        amounts[i] += RAY_MARGIN * fabs(amounts[i]);
     candidate *place = &g->columns[master_add(&g->master, amounts, found->is_ray)];
     candidate_free(place);
     *place = *found;
