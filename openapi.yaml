@@ -265,6 +265,51 @@ paths:
         "500": *500
         "503": *503
 
+  /frontier:
+    post:
+      tags: [Operations]
+      operationId: frontier
+      summary: Find the corners of the trade-off between two measures
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/FrontierRequest"}
+            example:
+              formulas: "state x in 0..0\naction a in 0..2\nmeasure gain = sqrt(a)\nmeasure fuel = a"
+              gamma: 0.5
+              start: 0
+              minimize: fuel
+              maximize: gain
+          text/x-mdpd: *formulas
+          text/x-prism: *prism
+          text/x-drn: *drn
+          application/x-umb: *umb
+          text/x-cassandra: *cassandra
+          application/x-jani: *jani
+          text/csv: *csv
+          application/x-npz: *npz
+          multipart/form-data: *files
+      responses:
+        "200":
+          description: Each corner, with its policy and its price.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Frontier"}
+            text/csv: *table
+            application/x-npz: *arrays
+        "400": *400
+        "401": *401
+        "403": *403
+        "404": *404
+        "406": *406
+        "409": *409
+        "413": *413
+        "415": *415
+        "422": *422
+        "500": *500
+        "503": *503
+
   /batch:
     post:
       tags: [Operations]
@@ -457,6 +502,7 @@ paths:
                   - $ref: "#/components/schemas/Evaluation"
                   - $ref: "#/components/schemas/Simulation"
                   - $ref: "#/components/schemas/Sweep"
+                  - $ref: "#/components/schemas/Frontier"
                   - $ref: "#/components/schemas/Batch"
             text/csv: *table
             application/x-npz: *arrays
@@ -850,6 +896,20 @@ components:
               minimum: 0
               maximum: 100000
 
+    FrontierRequest:
+      description: It needs a `start`, and two measures in all under `minimize` and `maximize`.
+      allOf:
+        - $ref: "#/components/schemas/SolveRequest"
+        - type: object
+          properties:
+            minimize: &traded
+              description: A measure or a list of them. Under `reach`, `chance` is that of arriving.
+              anyOf:
+                - type: string
+                - {type: array, items: {type: string}, maxItems: 2}
+            maximize: *traded
+            max_corners: {type: integer, minimum: 2, maximum: 100000, default: 200}
+
     BatchRequest:
       description: A request for the `operation`, and its scenarios. What each scenario gives, the request may leave out.
       allOf:
@@ -871,12 +931,13 @@ components:
             - $ref: "#/components/schemas/EvaluateRequest"
             - $ref: "#/components/schemas/SimulateRequest"
             - $ref: "#/components/schemas/SweepRequest"
+            - $ref: "#/components/schemas/FrontierRequest"
             - $ref: "#/components/schemas/BatchRequest"
         - type: object
           properties:
             operation: {$ref: "#/components/schemas/Operation"}
 
-    Operation: {enum: [solve, validate, evaluate, simulate, sweep, batch], default: solve}
+    Operation: {enum: [solve, validate, evaluate, simulate, sweep, frontier, batch], default: solve}
 
     Model:
       description: |
@@ -1195,6 +1256,19 @@ components:
           description: By measure. The reward is the weighted sum, maximised unless `objective` says otherwise.
           type: object
           additionalProperties: {type: number}
+        constraints:
+          description: Limits on measures from `start`, at most 64. As an object, the keys are as in `cost.at_most`.
+          anyOf:
+            - type: array
+              items:
+                type: object
+                required: [measure]
+                additionalProperties: false
+                properties:
+                  measure: {type: string}
+                  at_most: {type: number}
+                  at_least: {type: number}
+            - {type: object, additionalProperties: true}
         measures:
           description: The measures to report; all unless given.
           type: array
@@ -1387,6 +1461,15 @@ components:
           description: For each state, every action that the bound cannot tell from the best.
           type: array
           items: {$ref: "#/components/schemas/Labels"}
+        policy_probabilities: &chances
+          description: "Of a policy that draws its actions: `[state][action]`."
+          type: array
+          items: {type: array, items: {type: number, minimum: 0}}
+        policy_probabilities_by_stage: {type: array, items: *chances}
+        shadow_prices:
+          description: For each of the `constraints`, what a unit of slack in it would gain.
+          type: array
+          items: {type: number, minimum: 0}
         start_measures: &start-measures
           description: With a `start`, each measure's value under the policy, by the same criterion.
           type: object
@@ -1637,6 +1720,40 @@ components:
         suspect_states: *suspects
         timing: {$ref: "#/components/schemas/Timing"}
 
+    Frontier:
+      type: object
+      required: [status, converged, criterion, trade_off, complete, error_bound, iterations, n_states, results, timing]
+      properties:
+        status: {$ref: "#/components/schemas/Status"}
+        stop_requested: *requested
+        converged: {type: boolean}
+        criterion: {$ref: "#/components/schemas/Criterion"}
+        trade_off: {type: array, items: {type: string}, minItems: 2, maxItems: 2, description: "The two measures, those to minimise first."}
+        complete: {type: boolean, description: Whether no corner was left out.}
+        error_bound:
+          description: No policy beats the line through the corners by more than this in both measures.
+          $ref: "#/components/schemas/Bound"
+        iterations: {type: integer, minimum: 0, description: The solves that it took.}
+        n_states: {type: integer, minimum: 1}
+        results:
+          description: The corners, from the best in the first measure to the best in the second.
+          type: array
+          items:
+            type: object
+            required: [price, start_measures, policy]
+            properties:
+              price: {type: number, minimum: 0, description: "Of the second measure in units of the first, from which this corner is best."}
+              start_measures: {type: object, additionalProperties: {type: number}}
+              policy: {$ref: "#/components/schemas/Policy"}
+              policy_by_stage: {type: array, items: {$ref: "#/components/schemas/Policy"}}
+        states: *states
+        actions: *states
+        state_variables: *variables
+        action_variables: *variables
+        ignored_columns: *ignored
+        suspect_states: *suspects
+        timing: {$ref: "#/components/schemas/Timing"}
+
     Batch:
       type: object
       required: [n_scenarios, n_failed, operation, status, results, timing]
@@ -1661,6 +1778,7 @@ components:
                   - $ref: "#/components/schemas/Evaluation"
                   - $ref: "#/components/schemas/Simulation"
                   - $ref: "#/components/schemas/Sweep"
+                  - $ref: "#/components/schemas/Frontier"
                   - $ref: "#/components/schemas/Problem"
         timing: {$ref: "#/components/schemas/Timing"}
 

@@ -1,4 +1,5 @@
 #include "api/operation.h"
+#include "formats/constraints.h"
 #include "formats/values.h"
 
 static void write_pair(writer *out, const mdpd_model *model, uint32_t state, uint32_t pair) {
@@ -49,7 +50,9 @@ static void write_name_at(writer *out, const void *names, size_t index) {
 
 static bool validate(api_call *call, mdpd_error *error) {
     double most_listed;
-    if (!read_most_listed(call->members, &most_listed, error))
+    constraint_list limits;
+    if (!read_most_listed(call->members, &most_listed, error) ||
+        !read_constraints(call->members, call->model, &limits, error))
         return false;
     const model_size *size = &call->loaded->size;
     writer *out = &call->answer.outline;

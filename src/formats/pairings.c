@@ -8,6 +8,7 @@
 
 #define WITH(name) (1u << FEATURE_##name)
 #define WITHOUT_OUTLOOK (WITH(SIMULATE) | WITH(SWEEP) | WITH(FRONTIER))
+#define SOLVE_FIRST "solve with them, and give that answer's policy_probabilities as the \"policy\""
 #define ASK_ELSEWHERE "ask it of /solve or /evaluate, or of a /batch of those"
 
 typedef enum rule_kind {
@@ -43,10 +44,14 @@ static const struct refusal {
      "put a price on each measure with \"weights\"", ANY},
     {FEATURE_CONSTRAINTS, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out",
      ALL},
-    {FEATURE_CONSTRAINTS, WITH(EVALUATE) | WITH(SIMULATE),
-     "solve with them, and give that answer's policy_probabilities as the \"policy\"", ANY},
-    {FEATURE_CONSTRAINTS, WITH(SWEEP) | WITH(FRONTIER),
-     "use /batch, with a scenario for each gamma or limit", ANY},
+    {FEATURE_CONSTRAINTS, WITH(EVALUATE), SOLVE_FIRST, IDLE},
+    {FEATURE_CONSTRAINTS, WITH(SIMULATE), SOLVE_FIRST ", with \"constraints\": []", ANY},
+    {FEATURE_CONSTRAINTS, WITH(SWEEP), "use /batch, with a scenario for each gamma", ANY},
+    {FEATURE_CONSTRAINTS, WITH(FRONTIER), "use /batch, with a scenario for each limit", IDLE},
+    {FEATURE_OPTIMAL_ACTIONS, WITH(CONSTRAINTS) | WITH(FRONTIER),
+     "solve with the prices as \"weights\" for the actions that are as good at those", IDLE},
+    {FEATURE_MORE_VALUES, WITH(FRONTIER), "ask them of /evaluate, with a corner's policy", IDLE},
+    {FEATURE_LEARNING, WITH(CONSTRAINTS) | WITH(FRONTIER), "leave \"algorithm\" out", ANY},
     {FEATURE_FRONTIER, WITH(TEMPERATURE) | WITH(UNCERTAINTY),
      "use /batch, with a scenario for each of several \"weights\"", ANY},
     {FEATURE_FRONTIER, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out", ALL},
@@ -61,6 +66,9 @@ static const struct {
     [FEATURE_OCCUPANCY] = {"occupancy", "/include"},
     [FEATURE_STATIONARY] = {"stationary", "/include"},
     [FEATURE_DISTRIBUTION] = {"distribution_by_stage", "/include"},
+    [FEATURE_OPTIMAL_ACTIONS] = {"optimal_actions", "/include"},
+    [FEATURE_MORE_VALUES] = {"q_values and values_by_stage", "/include"},
+    [FEATURE_LEARNING] = {"q_learning", "/algorithm"},
     [FEATURE_CONSTRAINTS] = {"constraints", "/constraints"},
     [FEATURE_TEMPERATURE] = {"temperature", "/temperature"},
     [FEATURE_UNCERTAINTY] = {"uncertain probabilities", "/nature"},
@@ -99,6 +107,12 @@ static bool is_present(feature which, const pairing_facts *facts) {
     case FEATURE_STATIONARY:
     case FEATURE_DISTRIBUTION:
         return request_includes(members, features[which].name);
+    case FEATURE_OPTIMAL_ACTIONS:
+        return options->optimal_actions;
+    case FEATURE_MORE_VALUES:
+        return options->q_values || options->values_by_stage;
+    case FEATURE_LEARNING:
+        return options->algorithm == MDPD_Q_LEARNING;
     case FEATURE_CONSTRAINTS:
         return request_has_constraints(members);
     case FEATURE_TEMPERATURE:

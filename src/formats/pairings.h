@@ -14,6 +14,9 @@ typedef enum feature {
     FEATURE_OCCUPANCY,
     FEATURE_STATIONARY,
     FEATURE_DISTRIBUTION,
+    FEATURE_OPTIMAL_ACTIONS,
+    FEATURE_MORE_VALUES, /* q_values or values_by_stage */
+    FEATURE_LEARNING,
     FEATURE_CONSTRAINTS,
     FEATURE_TEMPERATURE,
     FEATURE_UNCERTAINTY, /* intervals, l1_radius or confidence */

@@ -71,7 +71,23 @@ def pig(goal=100):
     return turns[0]
 
 
+@cache
+def treatment(stage=0, grade=0, treated=0, disabled=0):
+    def worth(treat):
+        risk = 0.002 * 1.6**grade * 1.04**stage * (1 - 0.35 * treat)
+        total = 1 - 0.4 * disabled - 0.002 * treat
+        for stroke, chance in enumerate([1 - risk, risk]):
+            lives = 1 - min(1, 0.003 * 1.09**stage * (1 + disabled) + 0.25 * stroke)
+            for worse, share in enumerate([0.88, 0.12]):
+                after = treatment(stage + 1, min(grade + worse, 4), treat, max(disabled, stroke))
+                total += 0.97 * chance * lives * share * after
+        return total
+
+    return max(map(worth, range(treated, 2))) if stage < 40 else 0
+
+
 START_VALUES = {
+    "treatment": treatment,
     "american-put": american_put,
     "secretary": secretary,
     "admission": admission,

@@ -28,6 +28,8 @@ QUERIES = [
     "operation=evaluate&policy=0,0",
     "operation=simulate&start=0&episodes=3&steps=4&seed=1",
     "operation=sweep&gammas=0.1,0.9",
+    "start=0&constraints.reward.at_most=1",
+    "operation=frontier&start=0&minimize=cost&maximize=reward",
 ]
 SPREADSHEET = (
     '\ufeffRobot\r\n\r\n;State;Action;Next state;Prob;Cost;Done;Note\r\n1;"a ""b""";=x;é;80%;'

@@ -8,6 +8,7 @@ from itertools import product
 import mdpd
 import numpy as np
 import pytest
+from conftest import EXAMPLES
 from occupancy import CRITERIA, Model, Reaching, Staged, Timed
 
 SEEDS = range(int(os.environ.get("MDPD_TEST_SEEDS", "12")))
@@ -146,3 +147,61 @@ def test_frontiers(kind):
             tied = np.array(points[max(index - 1, 0) : index + 1]) @ weights
             np.testing.assert_allclose(tied, model.best(weights), rtol=0, atol=NEAR)
         assert points[-1] @ second == pytest.approx(model.best(second), abs=NEAR)
+
+
+THERAPY = EXAMPLES / "therapy.csv"
+ASKED = {"gamma": 0.97, "start": "mild", "weights": {"qaly": 1}}
+BUDGET = [{"measure": "cost", "at_most": 30000}]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_ledger_agrees_with_the_solver(seed):
+    """A tolerance of 0 takes the solver. These have worths, final values and ended episodes."""
+    model = Model(seed, "total", False, 3)
+    request, n = model.request() | {"horizon": 5}, len(model.start)
+    kept = [row for row in request["transitions"] if row["state"] != n - 1]
+    request["transitions"] = [*kept, {"state": n - 1, "m0": 2, "m1": -1, "m2": 0.5}]
+    request |= {"final_values": model.draw.normal(size=n), "weights": {"m0": 1}}
+    even = mdpd.evaluate(request, policy="uniform").start_measures
+    limits = [{"measure": "m1", "at_most": even.m1}, {"measure": "m2", "at_least": even.m2}]
+    quick, slow = (mdpd.solve(request, constraints=limits, tolerance=t) for t in (1e-9, 0))
+    assert quick.start_value == pytest.approx(slow.start_value, abs=1e-9)
+    again = mdpd.evaluate(request, policy_by_stage=quick.policy_probabilities_by_stage)
+    np.testing.assert_allclose(again.values, quick.values, atol=1e-9)
+    assert dict(again.start_measures) == pytest.approx(dict(quick.start_measures), abs=1e-9)
+
+
+def test_jobs_keep_budgets_and_frontiers(serve):
+    client = mdpd.Client(serve())
+    direct = client.solve(THERAPY, constraints=BUDGET, **ASKED)
+    job = client.submit(THERAPY, constraints=BUDGET, **ASKED)
+    kept = job.result()
+    np.testing.assert_array_equal(kept.policy_probabilities, direct.policy_probabilities)
+    np.testing.assert_array_equal(kept.shadow_prices, direct.shadow_prices)
+    again = client.evaluate(THERAPY, policy=job.id, **ASKED)
+    assert again.start_measures.cost == pytest.approx(30000)
+
+    sides = {"gamma": 0.97, "start": "mild", "minimize": "cost", "maximize": "qaly"}
+    corners = client.submit(THERAPY, operation="frontier", **sides).result().results
+    assert corners.price[1] == pytest.approx(1 / direct.shadow_prices[0])
+    assert corners.policy[:, 0].tolist() == ["watch", "treat", "treat"]
+
+
+def test_a_batch_of_budgets_follows_the_frontier():
+    sides = {"gamma": 0.97, "start": "mild", "minimize": "cost", "maximize": "qaly"}
+    corners = mdpd.frontier(THERAPY, **sides).results.start_measures
+    levels = np.linspace(10_000, 80_000, 15)
+    scenarios = [{"constraints": {"cost.at_most": level}} for level in levels]
+    found = mdpd.batch(THERAPY, constraints=BUDGET, scenarios=scenarios, check=False, **ASKED)
+    expected = np.interp(levels, corners.cost, corners.qaly, left=np.nan)
+    np.testing.assert_allclose(found.results.start_value, expected, rtol=1e-9)
+
+
+def test_scenarios_of_formulas_are_solved_as_alone():
+    model = "param p\nstate x in 0..5\nstart x = 0\naction a in 0..1\nup ~ bernoulli(p * a)\n"
+    model += "x' = min(x + up, 5) if a else max(x - 1, 0)\nreward = x\nmeasure fuel = a + p * up"
+    asked = {"gamma": 0.9, "constraints": [{"measure": "fuel", "at_most": 6}]}
+    chances = np.linspace(0.2, 0.9, 40)
+    found = mdpd.batch(model, scenarios={"parameters": {"p": chances}}, **asked).results
+    alone = [mdpd.solve(model, parameters={"p": p}, **asked).start_value for p in chances]
+    np.testing.assert_allclose(found.start_value, alone, rtol=1e-9)

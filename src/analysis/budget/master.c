@@ -188,9 +188,13 @@ void master_forgive(master *lp) {
 static void read_solution(master *lp) {
     lp->price[0] = lp->is_feasible;
     lp->value = lp->price[0] * lp->eased[0] + lp->dual[0];
+    double dearest = 0;
+    for (uint32_t row = 1; row < lp->n_rows; row++)
+        dearest = fmax(dearest, -lp->dual[row]);
     for (uint32_t row = 1; row < lp->n_rows; row++) {
-        bool is_slack = is_basic(lp, surplus_of(lp, row));
-        lp->price[row] = is_slack ? 0 : fmax(0, -lp->dual[row] / lp->unit[row]);
+        /* At a price that is only rounding, a loop would still gain without limit. */
+        bool is_slack = is_basic(lp, surplus_of(lp, row)) || -lp->dual[row] <= NOISE * dearest;
+        lp->price[row] = is_slack ? 0 : -lp->dual[row] / lp->unit[row];
         lp->value += lp->price[row] * lp->eased[row];
     }
     find_levels(lp, lp->least);

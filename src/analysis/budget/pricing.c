@@ -15,7 +15,7 @@
 /* A price this small beside the others changes no sum by more than its target. */
 #define LEAST_PRICE 1e-11
 /* With no tolerance given, the ledger serves while its error is within this share of an amount. */
-#define LEDGER_ACCURACY 1e-11
+#define LEDGER_ACCURACY 1e-10
 
 void candidate_free(candidate *policy) {
     mem_free(policy->actions);
@@ -252,8 +252,7 @@ static bool price_by_solver(pricer *p, const double *price, candidate *found) {
 /* The ledger's bound goes by the largest payments, which no good policy may ever make. */
 static bool is_accurate_enough(const pricer *p, double error, double size) {
     double tolerance = p->call->options.tolerance;
-    return error <=
-           (tolerance > 0 ? SHARE_OF_TARGET * tolerance : LEDGER_ACCURACY * (size ? size : 1));
+    return error <= (tolerance > 0 ? tolerance / 4 : LEDGER_ACCURACY * (size ? size : 1));
 }
 
 /* Closes the ledger, and leaves `found` empty, if that is too coarse. */

@@ -219,8 +219,9 @@ bool document_build_model(document *request, const model_need *need, loaded_mode
         return check_parts(request, form) && form->expand(request, need, loaded);
     draft->holds_costs = loaded->has_costs = document_has_costs(request);
     draft->keep_outcomes = need->keep_outcomes || member(request->members, "goal");
-    work.awaits_weights = need->awaits_weights || need->is_about_measures ||
- (asks_to_reach(request->members) && request_has_constraints(request->members));
+    work.awaits_weights =
+        need->awaits_weights || need->is_about_measures ||
+        (asks_to_reach(request->members) && request_has_constraints(request->members));
     bool ok = check_parts(request, form) && amounts_prepare(&work) &&
               read_penalty(request->members, loaded->has_costs, &draft->minimize, work.error) &&
               read_names(&work, "states", &draft->state_labels) &&
