@@ -22,6 +22,10 @@ static mdpd_options options_for(const allowance *left, const mdpd_model *model,
     side.monitor.progress = NULL;
     side.temperature = 0; /* a measure holds no entropy */
     side.final_values = measure_final_values(model, options, measure);
+    /* A given policy has no use for a direction, but it says which infinity is allowed. */
+    for (uint32_t state = 0; side.final_values && state < model->n_states; state++)
+        if (isinf(side.final_values[state]))
+            side.minimize = side.final_values[state] > 0;
     if (side.criterion == MDPD_REACH) {
         side.criterion = side.horizon ? MDPD_FINITE_HORIZON : MDPD_TOTAL;
         side.gamma = 1;

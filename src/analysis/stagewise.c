@@ -102,6 +102,7 @@ static void take_step(const walk *job, walker *one, mdpd_trajectory *record) {
         uint32_t drawn =
             draw_by_inversion(weights_of_node(layer, at), count, stream_next_unit(&one->stream));
         at = follow(layer->edges, first + drawn, &reward);
+        reward = stage->outcome_reward ? stage->outcome_reward[first + drawn] : reward;
     }
     uint32_t n = stage->choices.n_states;
     one->is_over = at >= n;

@@ -9,6 +9,7 @@
 #include "formats/measures.h"
 #include "formats/pairings.h"
 #include "formats/values.h"
+#include "model/stages.h"
 
 #include <math.h>
 
@@ -190,6 +191,12 @@ static bool apply_weights(api_input *input, const api_operation *operation) {
     return false;
 }
 
+static bool check_stages(const api_input *input) {
+    const mdpd_model *rows = rows_of_stages(input_model(input)->model);
+    return !rows || check_schedule(rows, input->options.solver.horizon, &input->options.start,
+                                   input->body.job.error);
+}
+
 bool input_read_options(api_input *input, const api_operation *operation) {
     const document *body = &input->body;
     const loaded_model *loaded = input_model(input);
@@ -205,6 +212,7 @@ bool input_read_options(api_input *input, const api_operation *operation) {
                            operation->name,
                            {input->stored ? input->stored->members : NULL, loaded->extras.options}};
     return (input->is_only_kept || check_pairings(&facts, body->job.error)) &&
+           check_stages(input) &&
            check_measures_to_report(body->members, loaded->model, body->job.error) &&
            apply_weights(input, operation) &&
            read_goal(body->members, input_posed_model(input), has_work ? &input->with_goal : NULL,

@@ -64,6 +64,7 @@ table *document_table(document *request, const request_key *key) {
     table *numbers = &request->tables[key->table];
     numbers->key = key->name;
     numbers->holds_indices = key->role == KEY_INDICES;
+    numbers->by_stage = key->by_stage;
     return numbers;
 }
 
@@ -198,8 +199,10 @@ bool document_has_costs(const document *request) {
     if (request->rewards)
         return document_has_costs(request->rewards);
     if (!(named & COLUMN_BIT(COLUMN_REWARD)) && !request->tables[TABLE_REWARDS].key &&
-        draft_further(&request->draft, FURTHER_COST_RATE))
-        return !draft_further(&request->draft, FURTHER_REWARD_RATE);
+        (draft_further(&request->draft, FURTHER_COST_RATE) ||
+         request->tables[TABLE_COST_RATES].key))
+        return !draft_further(&request->draft, FURTHER_REWARD_RATE) &&
+               !request->tables[TABLE_REWARD_RATES].key;
     return (named & NAMED_COST) || names_costs(request->tables[TABLE_REWARDS].key) ||
            (request->calls_them_costs && !(named & COLUMN_BIT(COLUMN_REWARD)));
 }

@@ -9,6 +9,9 @@
 #define TABLE(word, main, kind, id)                                                                \
     { .name = (word), .meaning = (main), .role = (kind), .table = (id) }
 
+#define BY_STAGE(word, main, id)                                                                   \
+    { .name = (word), .meaning = (main), .role = KEY_NUMBERS, .table = (id), .by_stage = true }
+
 static const request_key known_keys[] = {
     TABLE("P", "P", KEY_NUMBERS, TABLE_P),
     TABLE("transition_probabilities", "transition_probabilities", KEY_NUMBERS, TABLE_PROBABILITIES),
@@ -25,6 +28,15 @@ static const request_key known_keys[] = {
     TABLE("indptr", "indptr", KEY_INDICES, TABLE_INDPTR),
     TABLE("indices", "indices", KEY_INDICES, TABLE_INDICES),
     TABLE("data", "data", KEY_NUMBERS, TABLE_DATA),
+    TABLE("rates", "transition_probabilities", KEY_NUMBERS, TABLE_PROBABILITIES),
+    TABLE("durations", "durations", KEY_NUMBERS, TABLE_DURATIONS),
+    TABLE("reward_rates", "reward_rates", KEY_NUMBERS, TABLE_REWARD_RATES),
+    TABLE("cost_rates", "cost_rates", KEY_NUMBERS, TABLE_COST_RATES),
+    TABLE("stages", "stages", KEY_NUMBERS, TABLE_STAGES),
+    BY_STAGE("P_by_stage", "P", TABLE_P),
+    BY_STAGE("transition_probabilities_by_stage", "transition_probabilities", TABLE_PROBABILITIES),
+    BY_STAGE("rewards_by_stage", "rewards", TABLE_REWARDS),
+    BY_STAGE("costs_by_stage", "rewards", TABLE_REWARDS),
     {.name = "transitions", .meaning = "transitions", .role = KEY_ROWS},
     DETAIL("grid"),
     DETAIL("formulas"),

@@ -23,6 +23,10 @@ typedef enum table_id {
     TABLE_INDICES,
     TABLE_DATA,
     TABLE_LOWER,
+    TABLE_STAGES,
+    TABLE_DURATIONS,
+    TABLE_REWARD_RATES,
+    TABLE_COST_RATES,
     TABLE_COUNT
 } table_id;
 
@@ -34,7 +38,8 @@ typedef struct request_key {
     const char *meaning; /* its main name */
     key_role role;
     table_id table;
-    key_set bit; /* for a set of keys; 0 for an operation's own key */
+    bool by_stage; /* the table has one more axis, first */
+    key_set bit;   /* for a set of keys; 0 for an operation's own key */
 } request_key;
 
 static inline bool key_holds_amounts(const request_key *key) {

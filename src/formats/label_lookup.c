@@ -156,7 +156,9 @@ bool read_by_label(label_space space, const json_t *value, const path *place, it
 
 static bool store_number(void *numbers, uint32_t index, const json_t *item, const path *place,
                          mdpd_error *error) {
-    return read_number(item, place, -LIMIT_VALUE, LIMIT_VALUE, (double *)numbers + index, error);
+    double *number = (double *)numbers + index;
+    return read_infinity(item, number) ||
+           read_number(item, place, -LIMIT_VALUE, LIMIT_VALUE, number, error);
 }
 
 double *read_numbers_by_label(label_space space, const json_t *value, const path *place,

@@ -110,6 +110,40 @@ void table_free(table *numbers) {
     buffer_free(&numbers->row_end);
     buffer_free(&numbers->row_length);
     buffer_free(&numbers->block_end);
+    for (uint32_t stage = 1; stage < table_stages(numbers); stage++)
+        table_free(table_of_stage(numbers, stage));
+    buffer_free(&numbers->later);
+}
+
+static bool copy_column(const buffer *from, buffer *to) {
+    *to = (buffer){0};
+    return !from->data || buffer_append(to, from->data, from->length);
+}
+
+bool table_copy(const table *numbers, table *copy) {
+    *copy = *numbers;
+    bool ok = copy_column(&numbers->value, &copy->value);
+    ok &= copy_column(&numbers->index, &copy->index);
+    ok &= copy_column(&numbers->row_end, &copy->row_end);
+    ok &= copy_column(&numbers->row_length, &copy->row_length);
+    return copy_column(&numbers->block_end, &copy->block_end) && ok;
+}
+
+table *table_add_stage(table *numbers, mdpd_error *error) {
+    if (!numbers->rank)
+        return numbers;
+    table next = {.key = numbers->key, .by_stage = true};
+    if (buffer_append(&numbers->later, &next, sizeof next))
+        return table_of_stage(numbers, table_stages(numbers) - 1);
+    mem_explain_failure(error);
+    return NULL;
+}
+
+table table_take_stage(table *numbers, uint32_t stage) {
+    table *from = table_of_stage(numbers, stage), taken = *from;
+    *from = (table){.key = taken.key, .by_stage = true, .later = taken.later};
+    taken.later = (buffer){0};
+    return taken;
 }
 
 uint32_t table_row(const table *numbers, uint32_t i, uint32_t j) {

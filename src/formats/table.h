@@ -22,6 +22,9 @@ typedef struct table {
     buffer row_length; /* uint32_t: zeros included, or TABLE_NULL_ROW */
     buffer block_end;  /* uint32_t: three deep, 0 and then where each outer item's rows end */
     uint32_t open_length;
+
+    bool by_stage; /* then the above is stage 0 */
+    buffer later;  /* table: the other stages */
 } table;
 
 bool table_start(table *numbers, int rank, mdpd_error *error);
@@ -30,6 +33,21 @@ bool table_add(table *numbers, const double *values, size_t count, mdpd_error *e
 bool table_end_row(table *numbers, bool is_null, mdpd_error *error);
 bool table_end_block(table *numbers, uint32_t rows_so_far, mdpd_error *error);
 void table_free(table *numbers);
+/* Of one that is not by stage. False when out of memory. */
+bool table_copy(const table *numbers, table *copy);
+
+/* Where to read the next stage of a table by stage, until the next call. NULL on failure. */
+table *table_add_stage(table *numbers, mdpd_error *error);
+/* Leaves that stage empty. */
+table table_take_stage(table *numbers, uint32_t stage);
+
+static inline uint32_t table_stages(const table *numbers) {
+    return 1 + numbers->later.length / sizeof(table);
+}
+
+static inline table *table_of_stage(table *numbers, uint32_t stage) {
+    return stage ? (table *)numbers->later.data + (stage - 1) : numbers;
+}
 
 /* Refuses entry `position` of a table of indices. */
 bool table_refuse_index(const table *numbers, size_t position, double value, mdpd_error *error);

@@ -62,6 +62,11 @@ bool read_number(const json_t *value, const path *place, double least, double mo
     return refuse_value(value, place, expected, error);
 }
 
+bool read_infinity(const json_t *value, double *number) {
+    *number = to_number(value);
+    return isinf(*number);
+}
+
 static bool to_count(const json_t *value, uint64_t *count) {
     const char *text = json_string_value(value);
     if (text && *text && strspn(text, "0123456789") == json_string_length(value)) {

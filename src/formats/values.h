@@ -26,6 +26,8 @@ static inline const json_t *list_at(const json_t *list, size_t index) {
 /* Each of these leaves its result as it was if `value` is NULL, so set the default first. */
 bool read_number(const json_t *value, const path *place, double least, double most, double *number,
                  mdpd_error *error);
+/* Whether the value is one of the two, which `number` then holds. */
+bool read_infinity(const json_t *value, double *number);
 bool read_count(const json_t *value, const path *place, uint64_t least, uint64_t most,
                 uint64_t *count, mdpd_error *error);
 /* The index of one of `count` words, in any letter case. */

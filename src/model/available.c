@@ -77,7 +77,9 @@ bool build_check_dead_ends(build *work) {
     if (!goes_on)
         return fail_memory(work->error);
     uint32_t count = mark_states_that_go_on(draft, goes_on);
-    bool ok = count == draft->n_states || check_every_outcome_goes_on(work, goes_on);
+    /* By stage, the last step may lead anywhere, so check_schedule sees to it. */
+    bool ok = count == draft->n_states || work->model->schedule ||
+              check_every_outcome_goes_on(work, goes_on);
     mem_free(goes_on);
     if (count == 0)
         return fail(work->error, MDPD_INVALID,

@@ -33,6 +33,7 @@ void build_fault(build *work, draft_field field, uint32_t row, uint32_t outcome,
         .state = draft->state[row],
         .action = draft->action[row],
         .next = outcome < draft->n_outcomes ? draft->next[outcome] & ~OUTCOME_DONE : 0,
+        .stage = row_stage(draft, row),
         .row = row,
         .outcome = outcome,
         .position = outcome - draft->first[row],
@@ -45,7 +46,10 @@ void build_fault(build *work, draft_field field, uint32_t row, uint32_t outcome,
     va_start(arguments, format);
     vsnprintf(fault, sizeof fault, format, arguments);
     va_end(arguments);
-    error_set(work->error, MDPD_INVALID, "", "state %s, action %s: %s",
+    char stage[32] = "";
+    if (work->place->stage != ANY_STAGE)
+        snprintf(stage, sizeof stage, "stage %u, ", work->place->stage);
+    error_set(work->error, MDPD_INVALID, "", "%sstate %s, action %s: %s", stage,
               draft_state_text(draft, draft->state[row]).text,
               labels_text(draft->action_labels, draft->action[row]).text, fault);
 }
@@ -106,9 +110,10 @@ mdpd_model *draft_build(model_draft *draft, draft_place *place, mdpd_error *erro
     *place = (draft_place){.field = DRAFT_NOWHERE};
     build work = {draft, mem_new_zero(mdpd_model, 1), .place = place, .error = error};
     bool built = (work.model || fail_memory(error)) && check_size(draft, error) &&
-                 build_take_rates(&work) && build_sort_rows(&work) && build_read_intervals(&work) &&
-                 build_mark_unavailable(&work) && build_keep_uncertainty(&work) &&
-                 build_keep_clock(&work) && build_check_dead_ends(&work) &&
+                 build_take_rates(&work) && build_take_stages(&work) && build_sort_rows(&work) &&
+                 build_read_intervals(&work) && build_mark_unavailable(&work) &&
+                 build_keep_uncertainty(&work) && build_keep_clock(&work) &&
+                 build_keep_schedule(&work) && build_check_dead_ends(&work) &&
                  build_keep_outcomes(&work) && build_keep_further(&work) &&
                  build_normalize_rows(&work) && index_states(&work) && fit_columns(draft, error);
     mem_free(work.order);

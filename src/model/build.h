@@ -21,7 +21,11 @@ typedef struct build {
     const double *varied_durations; /* the draft's, if they differ within some row */
 } build;
 
-/* order.c: leaves one row a pair, sorted by state and action. */
+/* build_schedule.c: the first splits the rows by their stages, before they are sorted. */
+bool build_take_stages(build *work);
+bool build_keep_schedule(build *work);
+
+/* order.c: leaves one row a pair and stage, sorted by state, action and stage. */
 bool build_sort_rows(build *work);
 
 /* available.c: marks the rows that do not count, and refuses a state that has no way on. */
@@ -44,7 +48,7 @@ bool build_keep_outcomes(build *work);
 bool draft_varies_in_a_row(const model_draft *draft, const double *values);
 double *draft_copy_possible(const model_draft *draft, const double *values);
 
-/* further.c: gives the model its measures, and what it keeps of the other further columns. */
+/* further.c: gives the model its measures. */
 bool build_keep_further(build *work);
 
 /* normalize.c: checks, merges and rescales each row, finds its reward, and drops unavailable rows.
@@ -56,6 +60,10 @@ __attribute__((format(printf, 5, 6))) void build_fault(build *work, draft_field 
                                                        uint32_t outcome, const char *format, ...);
 
 label_text draft_state_text(const model_draft *draft, uint32_t state);
+
+static inline uint32_t row_stage(const model_draft *draft, uint32_t row) {
+    return draft->stage ? draft->stage[row] : ANY_STAGE;
+}
 
 static inline bool row_counts(const model_draft *draft, uint32_t row) {
     return !draft->unavailable || !draft->unavailable[row];

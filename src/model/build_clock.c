@@ -8,13 +8,6 @@
 
 #include <string.h>
 
-static further_column *column_of(const model_draft *draft, further_role role) {
-    for (uint32_t i = 0; i < draft->n_further; i++)
-        if (draft->further[i].role == role)
-            return &draft->further[i];
-    return NULL;
-}
-
 static bool is_paid_by_time(const further_column *column) {
     return column->role == FURTHER_REWARD_RATE || column->role == FURTHER_COST_RATE ||
            (column->role == FURTHER_MEASURE && names_a_rate(column->name));
@@ -22,20 +15,20 @@ static bool is_paid_by_time(const further_column *column) {
 
 bool build_take_rates(build *work) {
     model_draft *draft = work->draft;
-    further_column *rates = column_of(draft, FURTHER_RATE);
+    further_column *rates = draft_column(draft, FURTHER_RATE);
     if (rates) {
         mem_free(draft->probability);
         draft->probability = take(rates->values);
         draft->holds_rates = true;
         draft_drop_further(draft, rates - draft->further);
     }
-    bool has_durations = column_of(draft, FURTHER_DURATION);
+    bool has_durations = draft_column(draft, FURTHER_DURATION);
     if (draft->holds_rates && has_durations)
         return fail(work->error, MDPD_INVALID,
                     "rates already say how long a step takes, so they do not go with durations; "
                     "give rates, or probabilities and durations");
     return draft->holds_rates || has_durations ||
-           !(column_of(draft, FURTHER_REWARD_RATE) || column_of(draft, FURTHER_COST_RATE)) ||
+           !(draft_column(draft, FURTHER_REWARD_RATE) || draft_column(draft, FURTHER_COST_RATE)) ||
            fail(work->error, MDPD_INVALID,
                 "a reward or cost by unit of time needs to know how long a step takes; give each a "
                 "duration, or rates in place of the probabilities");
@@ -266,7 +259,7 @@ static void share_measure(const model_draft *draft, const further_column *column
 
 bool build_keep_clock(build *work) {
     model_draft *draft = work->draft;
-    const further_column *durations = column_of(draft, FURTHER_DURATION);
+    const further_column *durations = draft_column(draft, FURTHER_DURATION);
     if (!draft->holds_rates && !durations)
         return true;
     bool ok = durations ? keep_durations(work, durations) : keep_rates(work);

@@ -76,9 +76,10 @@ label_text draft_state_text(const model_draft *draft, uint32_t state) {
 }
 
 void draft_free(model_draft *draft) {
-    void *columns[] = {draft->state,       draft->action, draft->first,       draft->row_reward,
-                       draft->unavailable, draft->next,   draft->probability, draft->reward,
-                       draft->terminal,    draft->worth};
+    void *columns[] = {draft->state,       draft->action,      draft->first,
+                       draft->row_reward,  draft->unavailable, draft->next,
+                       draft->probability, draft->reward,      draft->terminal,
+                       draft->worth,       draft->stage,       draft->stage_rewards.amount};
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
         mem_free(columns[i]);
     while (draft->n_further)

@@ -3,7 +3,7 @@
 #ifndef MODEL_DRAFT_H
 #define MODEL_DRAFT_H
 
-#include "model/model.h"
+#include "model/schedule.h"
 
 /* A row is a run of outcomes of one state and action. A zeroed struct is an empty draft. Fill it
  * with draft_add, or hand over whole columns from base/memory.h. */
@@ -13,6 +13,7 @@ typedef struct model_draft {
     uint32_t row_capacity, outcome_capacity; /* for draft_add */
 
     uint32_t *state, *action; /* n_rows */
+    uint32_t *stage;          /* n_rows, or NULL; building makes it of a column with that role */
     uint32_t *first;          /* n_rows + 1, rising from 0 to n_outcomes */
     double *row_reward;       /* n_rows, or NULL; needs `unique_rows` */
     bool *unavailable;        /* n_rows, or NULL; needs `unique_rows` */
@@ -20,6 +21,8 @@ typedef struct model_draft {
     uint32_t *next;      /* n_outcomes, each perhaps with OUTCOME_DONE */
     double *probability; /* n_outcomes */
     double *reward;      /* n_outcomes; NULL where there is `row_reward`, or no reward at all */
+
+    stage_rewards stage_rewards; /* needs `unique_rows` */
 
     further_column *further;
     uint32_t n_further;
@@ -49,7 +52,7 @@ typedef enum draft_field {
 /* Where a fault is, for the reader to turn into a pointer or a line. */
 typedef struct draft_place {
     draft_field field;
-    uint32_t state, action, next;
+    uint32_t state, action, next, stage;
     uint32_t row, outcome; /* as they were given, before any sorting */
     uint32_t position;     /* of the outcome in its row */
 } draft_place;
@@ -73,7 +76,8 @@ void draft_drop_further(model_draft *draft, uint32_t index);
 bool further_set_length(further_column *column, uint32_t length, mdpd_error *error);
 /* Gives each column one value an outcome. */
 bool draft_fit_further(model_draft *draft, mdpd_error *error);
-/* The values of the column with this role, or NULL. */
+/* The column with this role, and its values; or NULL. */
+further_column *draft_column(const model_draft *draft, further_role role);
 double *draft_further(const model_draft *draft, further_role role);
 
 static inline bool further_set(further_column *column, uint32_t outcome, double value,

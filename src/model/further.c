@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "base/sort.h"
 #include "model/build.h"
 #include "model/measures.h"
 #include "model/row.h"
@@ -9,17 +8,6 @@
 
 const char *const further_names[FURTHER_MEASURE] = {"stage",     "duration", "rate", "reward_rate",
                                                     "cost_rate", "lower",    "upper"};
-
-const further_use further_uses[FURTHER_MEASURE] = {
-    [FURTHER_STAGE] = FURTHER_UNREAD,         //
-    [FURTHER_DURATION] = FURTHER_CONSUMED,    //
-    [FURTHER_RATE] = FURTHER_CONSUMED,        //
-    [FURTHER_REWARD_RATE] = FURTHER_CONSUMED, //
-    [FURTHER_COST_RATE] = FURTHER_CONSUMED,   //
-
-    [FURTHER_LOWER] = FURTHER_CONSUMED, //
-    [FURTHER_UPPER] = FURTHER_CONSUMED, //
-};
 
 /* ---- In a draft. */
 
@@ -56,11 +44,16 @@ bool draft_fit_further(model_draft *draft, mdpd_error *error) {
     return true;
 }
 
-double *draft_further(const model_draft *draft, further_role role) {
+further_column *draft_column(const model_draft *draft, further_role role) {
     for (uint32_t i = 0; i < draft->n_further; i++)
         if (draft->further[i].role == role)
-            return draft->further[i].values;
+            return &draft->further[i];
     return NULL;
+}
+
+double *draft_further(const model_draft *draft, further_role role) {
+    const further_column *column = draft_column(draft, role);
+    return column ? column->values : NULL;
 }
 
 void draft_drop_further(model_draft *draft, uint32_t index) {
@@ -106,66 +99,6 @@ static bool take_means(const model_draft *draft, const further_column *column, p
     return true;
 }
 
-/* Returns the number of entries, or 0 when out of memory. `merged` has room for the row. */
-static uint32_t add_up_by_entry(const model_draft *draft, const double *values, uint32_t row,
-                                row_view merged, exact_sum *sums) {
-    uint32_t first = draft->first[row];
-    merged.length = draft->first[row + 1] - first;
-    for (uint32_t i = 0; i < merged.length; i++) {
-        merged.next[i] = draft->next[first + i];
-        merged.probability[i] = draft->probability[first + i] > 0;
-        sums[i] = (exact_sum){0};
-    }
-    uint32_t entries = row_merge(merged, draft->n_states);
-    for (uint32_t i = first; entries && i < draft->first[row + 1]; i++) {
-        uint32_t next = draft->next[i] & OUTCOME_DONE ? draft->n_states : draft->next[i];
-        if (draft->probability[i] > 0)
-            exact_add(&sums[first_at_least(merged.next, entries, next)], values[i]);
-    }
-    return entries;
-}
-
-static bool can_happen(const model_draft *draft, uint32_t row) {
-    for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++)
-        if (draft->probability[i] > 0)
-            return true;
-    return false;
-}
-
-static bool take_sums(const model_draft *draft, const double *values, double **by_entry) {
-    uint32_t longest = 0;
-    for (uint32_t row = 0; row < draft->n_rows; row++)
-        longest = MAX(longest, draft->first[row + 1] - draft->first[row]);
-    row_view merged = {mem_new(uint32_t, longest), mem_new(double, longest), NULL, 0};
-    exact_sum *sums = mem_new(exact_sum, longest);
-    double *out = *by_entry = mem_new_zero(double, (size_t)draft->n_outcomes + MODEL_ENTRY_PADDING);
-    bool ok = merged.next && merged.probability && sums && out;
-    for (uint32_t row = 0; ok && row < draft->n_rows; row++) {
-        if (!row_counts(draft, row) || !can_happen(draft, row))
-            continue;
-        uint32_t entries = add_up_by_entry(draft, values, row, merged, sums);
-        for (uint32_t i = 0; i < entries; i++)
-            *out++ = exact_value(sums[i]);
-        ok = entries > 0;
-    }
-    mem_free(merged.next);
-    mem_free(merged.probability);
-    mem_free(sums);
-    return ok;
-}
-
-static bool keep_role(build *work, const further_column *column) {
-    double **kept = &work->model->further[column->role];
-    if (further_uses[column->role] == FURTHER_BY_ENTRY)
-        return take_sums(work->draft, column->values, kept);
-    pair_amounts means = {0};
-    bool ok =
-        further_uses[column->role] != FURTHER_BY_PAIR || take_means(work->draft, column, &means);
-    *kept = means.amount;
-    mem_free(means.is_noise);
-    return ok;
-}
-
 static bool keep_measure(build *work, further_column *column) {
     const model_draft *draft = work->draft;
     model_measure *measure = model_add_measure(work->model, column->name, work->error);
@@ -182,8 +115,7 @@ static bool keep_measure(build *work, further_column *column) {
 bool build_keep_further(build *work) {
     for (uint32_t i = 0; i < work->draft->n_further; i++) {
         further_column *column = &work->draft->further[i];
-        if (!(column->role == FURTHER_MEASURE ? keep_measure(work, column)
-                                              : keep_role(work, column)))
+        if (column->role == FURTHER_MEASURE && !keep_measure(work, column))
             return fail_memory(work->error);
     }
     return true;

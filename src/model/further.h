@@ -17,16 +17,7 @@ typedef enum further_role {
     FURTHER_MEASURE /* any number of them, under the caller's names: measures.h */
 } further_role;
 
-/* What a model keeps of a column, in its `further`. */
-typedef enum further_use {
-    FURTHER_UNREAD,   /* a request with the column is refused */
-    FURTHER_CONSUMED, /* nothing, since it has been worked into the draft */
-    FURTHER_BY_PAIR,  /* its mean, within MODEL_RELATIVE_ERROR unless its signs differ */
-    FURTHER_BY_ENTRY  /* its sum over the outcomes that the entry merges, rounded once */
-} further_use;
-
 extern const char *const further_names[FURTHER_MEASURE];
-extern const further_use further_uses[FURTHER_MEASURE];
 
 static inline bool further_replaces_probability(further_role role) {
     return role == FURTHER_RATE || role == FURTHER_LOWER || role == FURTHER_UPPER;

@@ -6,6 +6,8 @@
 #include "model/clock.h"
 #include "model/column.h"
 #include "model/row.h"
+#include "model/schedule.h"
+#include "model/stages.h"
 
 #include <float.h>
 #include <string.h>
@@ -335,10 +337,23 @@ static bool reward_is_a_measure(const mdpd_model *model) {
     return found;
 }
 
+static double weight_of_reward(const mdpd_model *model, const double *weights) {
+    double weight = 0;
+    for (uint32_t i = 0; i < model_count_measures(model); i++)
+        weight += model->measures->list[i].is_reward ? weights[i] : 0;
+    return weight;
+}
+
 static mdpd_model *weigh(const mdpd_model *base, double own, const double *weights,
                          bool is_objective, mdpd_error *error) {
     if (base->measures && base->measures->weigh && base == base->measures->owner)
         return base->measures->weigh(base, own, weights, error);
+    if (rows_of_stages(base)) {
+        mdpd_model *rows = weigh(rows_of_stages(base), own, weights, is_objective, error);
+        return rows ? model_reweighted_by_stage(base, own, weight_of_reward(base, weights), rows,
+                                                error)
+                    : NULL;
+    }
     weighing job = {base,
                     mem_new(mdpd_model, 1),
                     mem_new(term, model_count_measures(base) + 1),

@@ -5,6 +5,7 @@
 #include "model/clock.h"
 #include "model/factors.h"
 #include "model/measures.h"
+#include "model/schedule.h"
 #include "model/stages.h"
 #include "model/state_sets.h"
 #include "model/uncertainty.h"
@@ -23,9 +24,6 @@ static void free_rows(mdpd_model *model, const mdpd_model *lender) {
         if (arrays[i][0] != arrays[i][1])
             mem_free(arrays[i][0]);
     clock_free(&model->clock, &lender->clock);
-    for (further_role role = 0; role < FURTHER_MEASURE; role++)
-        if (model->further[role] != lender->further[role])
-            mem_free(model->further[role]);
 }
 
 void mdpd_model_free(mdpd_model *model) {
@@ -35,12 +33,16 @@ void mdpd_model_free(mdpd_model *model) {
     if (model->lender) {
         if (model->outcomes.reward != model->lender->outcomes.reward)
             mem_free(model->outcomes.reward);
-        mem_free(model->stages);
+        if (model->stages && model->stages->free)
+            model->stages->free(model->stages);
+        else
+            mem_free(model->stages);
         mem_free(model);
         return;
     }
     measure_set_free(model->measures);
     uncertainty_free(model->uncertainty);
+    schedule_free(model->schedule);
     state_sets_free(model->state_sets);
     model_outcomes_free(&model->outcomes);
     if (model->outcome_source)
@@ -87,16 +89,14 @@ uint32_t model_find_pair(const mdpd_model *model, uint32_t state, uint32_t actio
 }
 
 size_t model_bytes(const mdpd_model *model) {
+    if (rows_of_stages(model))
+        model = rows_of_stages(model);
     size_t index = sizeof(uint32_t), real = sizeof(double);
     size_t bytes = sizeof *model + model->n_states * (index + (model->worth ? real : 0)) +
                    model->n_pairs * (2 * index + real) + model->n_entries * (index + real);
     if (model->outcomes.first)
         bytes += model->n_pairs * index + model->n_transitions * (index + 2 * real);
-    for (further_role role = 0; role < FURTHER_MEASURE; role++)
-        if (model->further[role])
-            bytes +=
-                real * (further_uses[role] == FURTHER_BY_PAIR ? model->n_pairs : model->n_entries);
-    bytes += uncertainty_bytes(model->uncertainty) + clock_bytes(model);
+    bytes += uncertainty_bytes(model->uncertainty) + clock_bytes(model) + schedule_bytes(model);
     return bytes + measure_set_bytes(model->measures) + labels_bytes(model->state_labels) +
            labels_bytes(model->action_labels);
 }

@@ -42,6 +42,7 @@ struct outcome_source {
 
 typedef struct stage_source stage_source;
 typedef struct model_factors model_factors;
+typedef struct model_schedule model_schedule;
 typedef struct state_set state_set;
 typedef struct measure_set measure_set;
 typedef struct model_uncertainty model_uncertainty;
@@ -104,12 +105,13 @@ struct mdpd_model {
 
     const model_factors *factors; /* NULL, unless there are neither pairs nor rows: factors.h */
 
+    model_schedule *schedule; /* NULL, unless these are the rows of all stages: schedule.h */
+
     state_set *state_sets; /* a list, or NULL: state_sets.h */
     model_goal goal;
-    double *further[FURTHER_MEASURE]; /* by role, as `further_uses` says; NULL if not given */
-    measure_set *measures;            /* may be NULL: measures.h */
-    model_uncertainty *uncertainty;   /* may be NULL: uncertainty.h */
-    const mdpd_model *unweighted;     /* where weights made the reward: the model before them */
+    measure_set *measures;          /* may be NULL: measures.h */
+    model_uncertainty *uncertainty; /* may be NULL: uncertainty.h */
+    const mdpd_model *unweighted;   /* where weights made the reward: the model before them */
     const mdpd_model *lender; /* with a goal or weights: what is equal in both is the lender's */
 };
 

@@ -230,6 +230,7 @@ static uint32_t find_other_half(const model_draft *draft, uint32_t row, double s
     for (; other < draft->n_rows; other++) {
         bool same_state = draft->state[other] == state;
         if (same_state != (draft->action[other] == action) &&
+            row_stage(draft, other) == row_stage(draft, row) &&
             sums_to_one(sum + sum_of(draft, other)) &&
             (same_state ? look_alike(draft->action_labels, action, draft->action[other])
                         : look_alike(draft->state_labels, state, draft->state[other])))

@@ -12,19 +12,27 @@ static uint64_t key_of(const model_draft *draft, uint32_t row) {
 
 static bool rises_strictly(const model_draft *draft) {
     for (uint32_t row = 1; row < draft->n_rows; row++)
-        if (key_of(draft, row - 1) >= key_of(draft, row))
+        if (key_of(draft, row - 1) >= key_of(draft, row) &&
+            (key_of(draft, row - 1) > key_of(draft, row) ||
+             row_stage(draft, row - 1) >= row_stage(draft, row)))
             return false;
     return true;
 }
 
+/* The sort is stable, so this is by stage first. */
 static uint32_t *sorted_rows(const model_draft *draft) {
     uint64_t *keys = mem_new(uint64_t, draft->n_rows);
-    if (!keys)
-        return NULL;
-    for (uint32_t row = 0; row < draft->n_rows; row++)
-        keys[row] = key_of(draft, row);
-    uint32_t *order = sort_order(keys, draft->n_rows);
+    for (uint32_t row = 0; keys && draft->stage && row < draft->n_rows; row++)
+        keys[row] = draft->stage[row];
+    uint32_t *by_stage = keys && draft->stage ? sort_order(keys, draft->n_rows) : NULL;
+    bool ok = keys && (by_stage || !draft->stage);
+    for (uint32_t i = 0; ok && i < draft->n_rows; i++)
+        keys[i] = key_of(draft, by_stage ? by_stage[i] : i);
+    uint32_t *order = ok ? sort_order(keys, draft->n_rows) : NULL;
+    for (uint32_t i = 0; order && by_stage && i < draft->n_rows; i++)
+        order[i] = by_stage[order[i]];
     mem_free(keys);
+    mem_free(by_stage);
     return order;
 }
 
@@ -87,6 +95,7 @@ static bool gather_columns(build *work) {
     bool ok = true;
     draft->state = gather(work, draft->state, sizeof(uint32_t), false, &ok);
     draft->action = gather(work, draft->action, sizeof(uint32_t), false, &ok);
+    draft->stage = gather(work, draft->stage, sizeof(uint32_t), false, &ok);
     draft->row_reward = gather(work, draft->row_reward, sizeof(double), false, &ok);
     draft->unavailable = gather(work, draft->unavailable, sizeof(bool), false, &ok);
     draft->next = gather(work, draft->next, sizeof(uint32_t), true, &ok);
@@ -103,7 +112,8 @@ static bool join_rows_of_a_pair(build *work) {
     model_draft *draft = work->draft;
     uint32_t kept = 1;
     for (uint32_t row = 1; row < draft->n_rows; row++) {
-        bool repeated = key_of(draft, row) == key_of(draft, kept - 1);
+        bool repeated = key_of(draft, row) == key_of(draft, kept - 1) &&
+                        row_stage(draft, row) == row_stage(draft, kept - 1);
         if (repeated && draft->unique_rows) {
             build_fault(work, DRAFT_PAIR, row, draft->first[row],
                         "this pair is given twice; give each state and action once");
@@ -113,6 +123,8 @@ static bool join_rows_of_a_pair(build *work) {
             continue;
         draft->state[kept] = draft->state[row];
         draft->action[kept] = draft->action[row];
+        if (draft->stage)
+            draft->stage[kept] = draft->stage[row];
         draft->first[kept++] = draft->first[row];
     }
     draft->n_rows = kept;

@@ -51,6 +51,8 @@ typedef struct model_stage {
     uint32_t n_layers;
     reward_bounds rewards;
     bool only_weights_are_new; /* all else is as at the reader's last load; it may not say so */
+    /* For a simulation: what each edge of the only layer pays, in place of its pair. Or NULL. */
+    const double *outcome_reward;
 } model_stage;
 
 /* For one thread. Stages may be read in any order; the next or the previous is the quickest. */
@@ -67,7 +69,8 @@ struct stage_reader {
 struct stage_source {
     stage_reader *(*open)(const stage_source *self, mdpd_error *error);
     void (*free)(stage_source *self);
-    bool pairs_vary; /* some stage may have other pairs than stage 0 */
+    bool pairs_vary;        /* some stage may have other pairs than stage 0 */
+    const mdpd_model *rows; /* that the stages are made of (schedule.h), or NULL */
 };
 
 /* goal_stages.c: for mdpd_model_with_goal, once it has set the lender and the goal. The new
@@ -77,6 +80,10 @@ bool end_stages_at_goal(mdpd_model *model, const bool *avoid);
 static inline void stage_reader_close(stage_reader *reader) {
     if (reader)
         reader->close(reader);
+}
+
+static inline const mdpd_model *rows_of_stages(const mdpd_model *model) {
+    return model->stages ? model->stages->rows : NULL;
 }
 
 static inline bool pairs_vary(const mdpd_model *model) {

@@ -80,8 +80,8 @@ VECTORISED static void expect_in_layer(void *context, range nodes) {
 }
 
 /* Returns the values of the pairs' targets, or NULL when out of memory. */
-static const double *go_back_through_layers(layered_operator *t, const model_stage *stage) {
-    const double *after = t->landings;
+static double *go_back_through_layers(layered_operator *t, const model_stage *stage) {
+    double *after = t->landings;
     for (uint32_t i = stage->n_layers; i-- > 0;) {
         const stage_layer *layer = &stage->layers[i];
         layer_pass job = {layer, after,
@@ -163,7 +163,7 @@ ALWAYS_INLINE void choose(const choice_pass *job, range states, backup *found, s
         }
         double best;
         pair += first_best(q + pair, count, &best);
-        loss = larger(loss, best - q[pair]);
+        loss = larger(best - q[pair], loss); /* not the NaN of two infinities */
         changes += choices.action[pair] != choice[state];
         choice[state] = choices.action[pair];
         improved[state] = best;
@@ -219,7 +219,10 @@ static bool back_up_by_layers(layered_operator *t, iterate *at) {
     job.stage = stage;
     job.at = at;
     job.sign = t->sign;
-    if (!(job.after = go_back_through_layers(t, stage)) ||
+    double *after = go_back_through_layers(t, stage);
+    if (!(job.after = after) ||
+        (t->may_be_doomed &&
+         !doom_spread(&t->doomed, stage, at->values, -t->sign * INFINITY, after)) ||
         !(job.q_values = buffer_renew(&t->q_values, stage->choices.n_pairs, sizeof(double))))
         return false;
     uint32_t ranges = parallel_range(
@@ -227,6 +230,8 @@ static bool back_up_by_layers(layered_operator *t, iterate *at) {
     at->last = job.parts[0];
     for (uint32_t slot = 1; slot < ranges; slot++)
         at->last = backup_join(at->last, job.parts[slot]);
+    if (t->may_be_doomed)
+        doom_summarize(at);
     t->table =
         (q_table){stage->choices.first_pair, job.q_values, share_of_sizes(stage, stage->rewards)};
     return true;
@@ -234,7 +239,8 @@ static bool back_up_by_layers(layered_operator *t, iterate *at) {
 
 /* False when out of memory. */
 static bool renew_stencil(layered_operator *t, uint32_t stages_left) {
-    t->steady_stages = t->stage->only_weights_are_new ? t->steady_stages + 1 : 0;
+    t->steady_stages =
+        t->stage->only_weights_are_new && !t->may_be_doomed ? t->steady_stages + 1 : 0;
     if (!t->steady_stages && t->shape.runs.length)
         stencil_free(&t->shape);
     return !t->needs_no_table || t->steady_stages != STAGES_TO_REPAY_A_STENCIL ||
@@ -245,7 +251,12 @@ static bool apply(bellman_operator *op, iterate *at) {
     layered_operator *t = (layered_operator *)op;
     if (!(t->stage = t->reader->load(t->reader, at->stage, t->error)))
         return false;
-    reward_bounds terms = set_landings(t, at->values, t->stage->rewards);
+    t->may_be_doomed = t->may_be_doomed && any_is_infinite(at->values, op->n_states);
+    const double *values =
+        t->may_be_doomed ? doom_hide(&t->doomed, at->values, op->n_states) : at->values;
+    if (!values)
+        return fail_memory(t->error);
+    reward_bounds terms = set_landings(t, values, t->stage->rewards);
     if (!renew_stencil(t, at->stage) || (!t->shape.runs.length && !back_up_by_layers(t, at)))
         return fail_memory(t->error);
     if (t->shape.runs.length)
@@ -271,6 +282,7 @@ bool layered_operator_open(layered_operator *t, const stage_source *source, uint
 void layered_operator_close(layered_operator *t) {
     stage_reader_close(t->reader);
     mem_free(t->landings);
+    doom_free(&t->doomed);
     buffer_free(&t->layers[0]);
     buffer_free(&t->layers[1]);
     buffer_free(&t->q_values);

@@ -5,6 +5,7 @@
 #define SOLVE_LAYERED_H
 
 #include "base/buffer.h"
+#include "solve/doomed.h"
 #include "solve/stencil.h"
 #include "solver/operator/q_table.h"
 
@@ -13,6 +14,9 @@ typedef struct layered_operator {
     stage_reader *reader;
     double sign;       /* times the model's rewards, this gives those to maximise */
     mdpd_error *error; /* says why a backup could not be made */
+
+    bool may_be_doomed; /* set it where some final value is infinite */
+    doom doomed;
 
     double *landings;
     buffer layers[2];         /* the values of a layer's nodes, and of the next one's */

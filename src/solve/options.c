@@ -85,6 +85,23 @@ static bool check_values(const mdpd_model *model, const double *values, const ch
     return true;
 }
 
+static bool check_final_values(const mdpd_model *model, const mdpd_options *options,
+                               mdpd_error *error) {
+    const double *values = options->final_values;
+    if (is_general(model, options) || model->factors)
+        return check_values(model, values, "/final_values", error);
+    double worst = options->minimize ? INFINITY : -INFINITY;
+    for (uint32_t state = 0; values && state < model->n_states; state++)
+        if (!(fabs(values[state]) <= LIMIT_VALUE) && values[state] != worst)
+            return fail_at(
+                error, "/final_values",
+                "state %s: the final value is %g; give a number within %g, or %sInfinity "
+                "for a state that must not be the last",
+                model_state_text(model, state).text, values[state], LIMIT_VALUE,
+                options->minimize ? "" : "-");
+    return true;
+}
+
 static bool check_track(const mdpd_model *model, const mdpd_options *options, mdpd_error *error) {
     if (options->n_track > LIMIT_TRACKED_STATES)
         return fail(error, MDPD_TOO_LARGE, "track lists %u states, but the limit is %u",
@@ -126,7 +143,7 @@ bool check_horizon(const mdpd_model *model, const mdpd_options *options, mdpd_er
                        "durations; use a discount, gamma 1 or the criterion \"average\", or keep "
                        "the time that is left in the state");
     return check_goal(model, options, error) && check_general(model, options, error) &&
-           check_values(model, options->final_values, "/final_values", error);
+           check_final_values(model, options, error);
 }
 
 bool check_options(const mdpd_model *model, const mdpd_options *options, mdpd_error *error) {

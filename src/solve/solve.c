@@ -6,7 +6,9 @@
 #include "base/extremes.h"
 #include "base/memory.h"
 #include "base/team.h"
+#include "model/schedule.h"
 #include "solve/call.h"
+#include "solve/doomed.h"
 #include "solve/goal.h"
 #include "solve/history.h"
 #include "solve/options.h"
@@ -188,7 +190,7 @@ static double largest_payment(const call *job) {
     double size = larger(job->model->reward_max, -job->model->reward_min);
     size = size > job->model->reward_slack ? size : 0; /* what rounding left of 0 sets no scale */
     for (uint32_t state = 0; last && state < job->model->n_states; state++)
-        size = larger(size, fabs(last[state]));
+        size = larger(size, isinf(last[state]) ? 0 : fabs(last[state]));
     return size;
 }
 
@@ -264,7 +266,13 @@ static mdpd_solution *solve_model(const mdpd_model *model, const mdpd_options *g
     const mdpd_options options = with_implied_options(*given);
     if (!check_options(model, &options, error))
         return NULL;
-    call job = {.model = model,
+    /* Only the layered operator takes infinite values. */
+    bool needs_layers = !model->stages && horizon_of(&options) &&
+                        any_is_infinite(options.final_values, model->n_states);
+    mdpd_model *layered = needs_layers ? model_lent_by_stage(model, error) : NULL;
+    if (needs_layers && !layered)
+        return NULL;
+    call job = {.model = layered ? layered : model,
                 .options = &options,
                 .solution = mem_new_zero(mdpd_solution, 1),
                 .error = error,
@@ -276,6 +284,7 @@ static mdpd_solution *solve_model(const mdpd_model *model, const mdpd_options *g
     bool solved = make_call(&job) || explain_failure(&job);
     team_leave();
     scratch_free(&job.owned);
+    mdpd_model_free(layered);
     if (!solved)
         mdpd_solution_free(job.solution);
     return solved ? job.solution : NULL;

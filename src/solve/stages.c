@@ -93,6 +93,7 @@ const double *open_layers(call *job, layered_operator *t) {
     if (!last || !t->reader->read_worth(t->reader, job->options->horizon, last, job->error))
         return NULL;
     translate_values(job, last, n, last);
+    t->may_be_doomed = any_is_infinite(last, n);
     return last;
 }
 

@@ -10,6 +10,7 @@
 #include "language/staged/staged.h"
 #include "model/column.h"
 #include "model/variables.h"
+#include "solve/doomed.h"
 #include "solve/factored/operator.h"
 
 #include <math.h>
@@ -258,6 +259,8 @@ static bool build(program **source, flat_space **space, uint32_t horizon,
          !add_final_values(*space, horizon, &loaded->extras, error)) ||
         (model->rule && !add_policy(*space, horizon, limits, &loaded->extras, error)))
         return false;
+    if (any_is_infinite(loaded->extras.final_values, flat_states(*space)))
+        factoring = NULL;
     if (factoring && !only_describes && !program_uses_stage(model) &&
         (!try_factors(source, space, factoring, &loaded->model, error) || loaded->model))
         return loaded->model;

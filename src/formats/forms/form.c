@@ -5,6 +5,7 @@
 #include "formats/forms/amounts.h"
 #include "formats/forms/explicit.h"
 #include "formats/forms/intervals.h"
+#include "formats/forms/timed_arrays.h"
 #include "formats/goal.h"
 #include "formats/options.h"
 #include "formats/values.h"
@@ -57,6 +58,8 @@ static bool check_parts(const document *request, const model_form *form) {
                                given, form->name, form->keys[0]);
         }
     }
+    if (!timed_arrays_check_form(request, form))
+        return false;
     return !request->rewards || request->rows.kind ||
            fail_in(request->job.error, PATH(key_as_given(request->keys_given, "rewards")),
                    "rewards by label go with rows; give the %s form an array of them", form->name);
@@ -192,12 +195,16 @@ static bool build(assembly *work, const model_form *form, loaded_model *loaded) 
     loaded->lacks_rewards = work->awaits_rewards && work->rewards->key && !work->has_no_reward;
     draft_place place;
     loaded->model = draft_build(work->draft, &place, work->error);
+    if (!loaded->model && place.field != DRAFT_NOWHERE && staged_arrays_locate(work, &place))
+        return false;
     if (!loaded->model && place.field != DRAFT_NOWHERE && form->locate)
         form->locate(work, &place);
     else if (!loaded->model && work->error->code == MDPD_INVALID)
         point_to_model(work, form);
     return loaded->model && (!form->finish || form->finish(work, loaded)) &&
-           name_reward(work, loaded);
+           name_reward(work, loaded) &&
+           (!loaded->model->schedule ||
+            (loaded->model = model_by_stage(loaded->model, work->error)));
 }
 
 bool document_build_model(document *request, const model_need *need, loaded_model *loaded) {
@@ -226,14 +233,16 @@ bool document_build_model(document *request, const model_need *need, loaded_mode
               read_penalty(request->members, loaded->has_costs, &draft->minimize, work.error) &&
               read_names(&work, "states", &draft->state_labels) &&
               read_names(&work, "actions", &draft->action_labels) &&
-              intervals_check_arrays(&work) && form->assemble(&work) &&
+              intervals_check_arrays(&work) && timed_arrays_assemble(&work, form) &&
               intervals_take_arrays(&work) && read_terminals(&work) &&
               end_draft_at_goal(request->members, draft, work.error) && amounts_take(&work, form) &&
               reading_goes_on(&request->job) && build(&work, form, loaded);
     loaded->without_weights = work.without_weights;
     document_free_model(request);
     if (ok)
-        loaded->size = (model_size){loaded->model->n_pairs, loaded->model->n_transitions, false};
+        loaded->size =
+            (model_size){(loaded->model->lender ? loaded->model->lender : loaded->model)->n_pairs,
+                         loaded->model->n_transitions, false};
     return ok;
 }
 

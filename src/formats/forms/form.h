@@ -110,10 +110,11 @@ typedef struct assembly {
     model_draft *draft; /* its labels start as the lists `states` and `actions`, where given */
     const table *rewards;
     mdpd_error *error;
-    int layout;          /* of arrays */
-    bool awaits_rewards; /* none are given, and none are needed */
-    bool awaits_weights; /* so that a fault which they would mend waits in `without_weights` */
-    bool has_no_reward;  /* but only measures */
+    int layout;             /* of arrays */
+    bool awaits_rewards;    /* none are given, and none are needed */
+    bool awaits_weights;    /* so that a fault which they would mend waits in `without_weights` */
+    bool has_no_reward;     /* but only measures */
+    bool has_joined_stages; /* the draft has the rows of several arrays */
     mdpd_error *without_weights;
 } assembly;
 

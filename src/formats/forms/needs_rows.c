@@ -31,6 +31,18 @@ static bool may_draw(const json_t *policy, int depth, size_t n_variables) {
     return draws;
 }
 
+static bool holds_infinity(const json_t *values) {
+    double number;
+    bool found = false;
+    for (size_t i = 0; values && i < list_size(values); i++)
+        found |= read_infinity(list_at(values, i), &number);
+    const char *key;
+    json_t *entry;
+    json_object_foreach ((json_t *)values, key, entry)
+        found |= read_infinity(entry, &number);
+    return found;
+}
+
 bool request_needs_rows(const json_t *members, const program *model) {
     static const char *const keys[] = {"formulas",
                                        "parameters",
@@ -76,6 +88,7 @@ bool request_needs_rows(const json_t *members, const program *model) {
             return true;
     size_t n_variables = model->first_draw - model->first_action;
     return model->clock.kind || /* which is reduced row by row */
+           holds_infinity(member(members, "final_values")) ||
            !are_among(member(members, "algorithm"), algorithms) ||
            !are_among(member(members, "include"), included) ||
            may_draw(member(members, "policy"), 1, n_variables) ||

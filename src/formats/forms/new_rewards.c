@@ -227,6 +227,10 @@ static bool pay_as_rows(repaying *work) {
 
 static bool pay(repaying *work) {
     int rank = work->numbers->rank;
+    if (work->model->stages || work->numbers->by_stage)
+        return fail(work->error, MDPD_INVALID,
+                    "new rewards do not go with data that varies by stage; give the model its "
+                    "amounts as measures and vary \"weights\", or send it again");
     if (work->model->clock.reward_rate &&
         document_has_costs(work->request) != work->base->has_costs)
         return fail(work->error, MDPD_INVALID,

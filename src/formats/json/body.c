@@ -17,6 +17,8 @@ static bool holds_columns(const request_key *key, span value) {
 
 /* What a member holds, by its key and the start of its text: LISTING_NONE for a table. */
 static listing_kind listing_in(const request_key *key, span value) {
+    if (key->by_stage || strcmp(key->name, "rates") == 0)
+        return LISTING_NONE;
     if (*value.data == '{' && (key->role == KEY_ROWS || key->table <= TABLE_P) &&
         !holds_columns(key, value))
         return LISTING_GYM;
@@ -38,7 +40,7 @@ static bool find_member(const document *request, span text, request_key *key, sp
 
 /* Rewards by label are an object or a list of objects; beside rows, also a list of lists. */
 static bool holds_labelled_rewards(const document *request, const request_key *key, span value) {
-    if (key->role != KEY_NUMBERS || key->table != TABLE_REWARDS ||
+    if (key->role != KEY_NUMBERS || key->table != TABLE_REWARDS || key->by_stage ||
         request->tables[TABLE_REWARDS].rank || (*value.data != '[' && *value.data != '{'))
         return false;
     int depth = json_peek_depth(value);
@@ -60,7 +62,7 @@ static bool slice_member(document *request, const request_key *key, span value, 
     json_gap *taken = &gaps->list[gaps->count];
     *taken = (json_gap){.text = {value.data + 1, 0}};
     bool ok = true;
-    if (kind == LISTING_NONE && *value.data == '[' &&
+    if (kind == LISTING_NONE && *value.data == '[' && !key->by_stage &&
         !holds_labelled_rewards(request, key, value)) {
         ok = json_slice_table(value, document_table(request, key), &request->job, taken);
     } else if (kind && (*value.data == '[' || kind == LISTING_GYM)) {

@@ -60,7 +60,7 @@ int json_table_rank(span array, const table *numbers) {
     return numbers->holds_indices ? 1 : MAX(1, MIN(json_peek_depth(array), 3));
 }
 
-bool json_read_table(json_reader *json, const token *item, table *numbers) {
+static bool read_table(json_reader *json, const token *item, table *numbers) {
     if (item->kind != TOKEN_ARRAY)
         return json_refuse(json, item, "a list");
     int rank = json_table_rank(item->text, numbers);
@@ -68,4 +68,18 @@ bool json_read_table(json_reader *json, const token *item, table *numbers) {
            (rank == 1   ? read_numbers
             : rank == 2 ? read_rows
                         : read_blocks)(json, numbers);
+}
+
+bool json_read_table(json_reader *json, const token *item, table *numbers) {
+    if (!numbers->by_stage || item->kind != TOKEN_ARRAY)
+        return read_table(json, item, numbers);
+    for (token stage; json_next(json, &stage);) {
+        table *next = table_add_stage(numbers, json->job->error);
+        if (!next || !read_table(json, &stage, next))
+            return false;
+    }
+    return !json->failed &&
+           (numbers->rank ||
+            fail_in(json->job->error, PATH(numbers->key),
+                    "\"%s\" is empty; give an array for each stage", numbers->key));
 }

@@ -200,3 +200,12 @@ bool npy_text(const npy_array *array, size_t item, buffer *text) {
     }
     return true;
 }
+
+npy_array npy_slice(npy_array whole, size_t index) {
+    whole.data += index * whole.stride[0] * whole.item_size;
+    whole.count /= whole.shape[0];
+    whole.rank--;
+    memmove(whole.shape, whole.shape + 1, whole.rank * sizeof *whole.shape);
+    memmove(whole.stride, whole.stride + 1, whole.rank * sizeof *whole.stride);
+    return whole;
+}

@@ -8,7 +8,7 @@
 #include <mdpd/error.h>
 #include <stdint.h>
 
-#define NPY_MAX_RANK 3
+#define NPY_MAX_RANK 4
 
 typedef struct npy_array {
     const char *data;
@@ -26,6 +26,9 @@ bool npy_open(span bytes, const char *name, npy_array *array, mdpd_error *error)
 static inline bool npy_holds_text(const npy_array *array) {
     return array->kind == 'U' || array->kind == 'S';
 }
+
+/* The item at this index of the first axis. */
+npy_array npy_slice(npy_array whole, size_t index);
 
 /* `count` numbers, starting with item `first` and `stride` items apart. */
 void npy_numbers(const npy_array *array, size_t first, size_t stride, size_t count,

@@ -50,19 +50,10 @@ size_t stacks_length(const buffer *stacks) {
     return stacks->length ? ((const stack *)stacks->data)->array.shape[0] : 0;
 }
 
-static npy_array slice_of(npy_array whole, size_t index) {
-    whole.data += index * whole.stride[0] * whole.item_size;
-    whole.count /= whole.shape[0];
-    whole.rank--;
-    memmove(whole.shape, whole.shape + 1, whole.rank * sizeof *whole.shape);
-    memmove(whole.stride, whole.stride + 1, whole.rank * sizeof *whole.stride);
-    return whole;
-}
-
 bool stacks_read(const buffer *stacks, size_t index, document *scenario) {
     for (size_t i = 0; i < stacks->length / sizeof(stack); i++) {
         const stack *one = (const stack *)stacks->data + i;
-        npy_array slice = slice_of(one->array, index);
+        npy_array slice = npy_slice(one->array, index);
         if (!npz_read_array(scenario, (span){one->name.data, one->name.length}, &slice))
             return false;
     }

@@ -113,7 +113,12 @@ static bool read_deep_table(const npy_array *array, table *numbers, const readin
     return true;
 }
 
-bool npz_read_table(const npy_array *array, table *numbers, const reading *job) {
+static bool read_table(const npy_array *array, table *numbers, const reading *job) {
+    if (array->rank > 3)
+        return fail_in(job->error, PATH(numbers->key),
+                       "\"%s\" has %d axes; with a first axis for the stage, call it P_by_stage, "
+                       "transition_probabilities_by_stage, rewards_by_stage or costs_by_stage",
+                       numbers->key, array->rank);
     if (npy_holds_text(array) || array->rank == 0 || (numbers->holds_indices && array->rank > 1))
         return fail_in(job->error, PATH(numbers->key), "\"%s\" must be an array of numbers%s",
                        numbers->key, numbers->holds_indices ? " with one axis" : "");
@@ -123,6 +128,21 @@ bool npz_read_table(const npy_array *array, table *numbers, const reading *job) 
     return table_start(numbers, array->rank, job->error) &&
            (array->rank == 1 ? read_flat_table(array, numbers, job->error)
                              : read_deep_table(array, numbers, job));
+}
+
+bool npz_read_table(const npy_array *array, table *numbers, const reading *job) {
+    if (!numbers->by_stage)
+        return read_table(array, numbers, job);
+    if (array->rank < 2)
+        return fail_in(job->error, PATH(numbers->key), "\"%s\" must have an array for each stage",
+                       numbers->key);
+    for (size_t stage = 0; stage < array->shape[0]; stage++) {
+        npy_array slice = npy_slice(*array, stage);
+        table *next = table_add_stage(numbers, job->error);
+        if (!next || !read_table(&slice, next, job) || !reading_goes_on(job))
+            return false;
+    }
+    return true;
 }
 
 static json_t *text_item(const npy_array *array, size_t item, reading *job) {

@@ -149,11 +149,11 @@ static bool check_further(const listing *rows, const suspect *it, mdpd_error *er
         return fail(error, MDPD_INVALID,
                     "the %s %s is not a number; to solve without that column, give columns.%s=null",
                     role, it->column.flaw, role);
-    return (further_uses[it->column.further] && !rows->of_rewards) ||
+    return !rows->of_rewards ||
            fail(error, MDPD_INVALID,
-                "%s would change the answer, but is not read %s; to solve without it, remove "
-                "it or give columns.%s=null",
-                it->shown, rows->of_rewards ? "among the rewards" : "yet", role);
+                "%s would change the answer, but is not read among the rewards; move it and the "
+                "rewards into the rows, or give columns.%s=null",
+                it->shown, role);
 }
 
 static bool check_extra(const listing *rows, uint32_t index, const json_t *members,

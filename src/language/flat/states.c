@@ -105,7 +105,7 @@ bool flat_final_values(const flat_space *space, uint32_t horizon, double *values
     if (!flat_evaluate(space, model->final, horizon, values, error))
         return false;
     for (uint32_t state = 0; state < space->n_states; state++) {
-        if (fabs(values[state]) <= LIMIT_VALUE)
+        if (fabs(values[state]) <= LIMIT_VALUE || isinf(values[state]))
             continue;
         double counters[LIMIT_VARIABLES];
         counters_of_state(space, run_code(all_states(space), state), horizon, counters);
