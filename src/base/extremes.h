@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -42,6 +43,14 @@ ALWAYS_INLINE double greatest_of(const double *numbers, size_t count, double sig
     for (; i < count; i++)
         at_least = sign * numbers[i] > at_least ? sign * numbers[i] : at_least;
     return at_least;
+}
+
+/* `values` may be NULL. */
+static inline bool any_is_infinite(const double *values, size_t count) {
+    bool found = false;
+    for (size_t i = 0; values && i < count; i++)
+        found |= __builtin_isinf(values[i]) != 0;
+    return found;
 }
 
 #endif

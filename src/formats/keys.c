@@ -32,7 +32,7 @@ static const request_key known_keys[] = {
     TABLE("durations", "durations", KEY_NUMBERS, TABLE_DURATIONS),
     TABLE("reward_rates", "reward_rates", KEY_NUMBERS, TABLE_REWARD_RATES),
     TABLE("cost_rates", "cost_rates", KEY_NUMBERS, TABLE_COST_RATES),
-    TABLE("stages", "stages", KEY_NUMBERS, TABLE_STAGES),
+    TABLE("stage_indices", "stage_indices", KEY_NUMBERS, TABLE_STAGES),
     BY_STAGE("P_by_stage", "P", TABLE_P),
     BY_STAGE("transition_probabilities_by_stage", "transition_probabilities", TABLE_PROBABILITIES),
     BY_STAGE("rewards_by_stage", "rewards", TABLE_REWARDS),
@@ -129,12 +129,19 @@ bool key_find(span name, const char *const *more, request_key *key) {
 hint key_hint(span name, const char *const *more) {
     /* What other tools call them, which no spelling check would find. */
     static const char *const synonyms[][2] = {
-        {"epsilon", "tolerance"},         {"tol", "tolerance"},
-        {"theta", "tolerance"},           {"max_iter", "max_iterations"},
-        {"iterations", "max_iterations"}, {"n_iterations", "max_iterations"},
-        {"method", "algorithm"},          {"discount_factor", "gamma"},
-        {"terminal_states", "terminal"},  {"target", "goal"},
-        {"timeout", "time_limit"},        {"map", "grid"},
+        {"epsilon", "tolerance"},
+        {"tol", "tolerance"},
+        {"theta", "tolerance"},
+        {"max_iter", "max_iterations"},
+        {"iterations", "max_iterations"},
+        {"n_iterations", "max_iterations"},
+        {"method", "algorithm"},
+        {"discount_factor", "gamma"},
+        {"terminal_states", "terminal"},
+        {"target", "goal"},
+        {"timeout", "time_limit"},
+        {"map", "grid"},
+        {"stages", "horizon"},
     };
     for (size_t i = 0; i < sizeof synonyms / sizeof *synonyms; i++)
         if (span_is_any_case(name, synonyms[i][0]))

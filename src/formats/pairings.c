@@ -1,5 +1,6 @@
 #include "formats/pairings.h"
 
+#include "base/extremes.h"
 #include "formats/constraints.h"
 #include "formats/measures.h"
 #include "model/uncertainty.h"
@@ -55,6 +56,13 @@ static const struct refusal {
     {FEATURE_FRONTIER, WITH(TEMPERATURE) | WITH(UNCERTAINTY),
      "use /batch, with a scenario for each of several \"weights\"", ANY},
     {FEATURE_FRONTIER, WITH(STAGES) | WITH(GOAL), "make the goal terminal, and leave it out", ALL},
+    {FEATURE_CLOCK, WITH(HORIZON) | WITH(STAGES),
+     "those count steps, not time, so use a discount, gamma 1 or the criterion \"average\", or "
+     "keep the time in the state",
+     ANY},
+    {FEATURE_INFINITE_END,
+     WITH(CONSTRAINTS) | WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(SWEEP) | WITH(FRONTIER),
+     "give a large finite penalty", ANY},
 };
 
 /* As a message calls each, and the key to point to where it is the one that is refused. */
@@ -74,6 +82,7 @@ static const struct {
     [FEATURE_UNCERTAINTY] = {"uncertain probabilities", "/nature"},
     [FEATURE_CLOCK] = {"rates or durations", "/transitions"},
     [FEATURE_STAGES] = {"data that varies by stage", "/transitions"},
+    [FEATURE_INFINITE_END] = {"infinite final values", "/final_values"},
     [FEATURE_DISCOUNTED] = {"the criterion \"discounted\"", "/criterion"},
     [FEATURE_TOTAL] = {"the criterion \"total\" (gamma 1)", "/criterion"},
     [FEATURE_AVERAGE] = {"the criterion \"average\"", "/criterion"},
@@ -126,6 +135,8 @@ static bool is_present(feature which, const pairing_facts *facts) {
         return facts->model->clock.rate || facts->model->clock.duration;
     case FEATURE_STAGES:
         return facts->model->stages;
+    case FEATURE_INFINITE_END:
+        return any_is_infinite(options->final_values, facts->model->n_states);
     case FEATURE_DISCOUNTED:
         return options->criterion == MDPD_DISCOUNTED && !is_total;
     case FEATURE_TOTAL:

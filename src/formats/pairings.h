@@ -19,9 +19,10 @@ typedef enum feature {
     FEATURE_LEARNING,
     FEATURE_CONSTRAINTS,
     FEATURE_TEMPERATURE,
-    FEATURE_UNCERTAINTY, /* intervals, l1_radius or confidence */
-    FEATURE_CLOCK,       /* rates or durations */
-    FEATURE_STAGES,      /* data that varies by stage */
+    FEATURE_UNCERTAINTY,  /* intervals, l1_radius or confidence */
+    FEATURE_CLOCK,        /* rates or durations */
+    FEATURE_STAGES,       /* data that varies by stage */
+    FEATURE_INFINITE_END, /* some final value is infinite */
 
     FEATURE_DISCOUNTED,
     FEATURE_TOTAL,

@@ -32,6 +32,14 @@ bool table_start(table *numbers, int rank, mdpd_error *error) {
            (rank < 3 || push(&numbers->block_end, 0, error));
 }
 
+bool table_refuse_depth(const table *numbers, mdpd_error *error) {
+    return fail_in(
+        error, PATH(numbers->key),
+        "\"%s\" has too many axes; it may have at most 3, after one for the stage in "
+        "P_by_stage, transition_probabilities_by_stage, rewards_by_stage or costs_by_stage",
+        numbers->key);
+}
+
 bool table_refuse_index(const table *numbers, size_t position, double value, mdpd_error *error) {
     const path *place = PATH_INDEX(PATH(numbers->key), position);
     if (value > LIMIT_TRANSITIONS && value < INFINITY)

@@ -49,6 +49,8 @@ static inline table *table_of_stage(table *numbers, uint32_t stage) {
     return stage ? (table *)numbers->later.data + (stage - 1) : numbers;
 }
 
+/* For an array that is more than three deep. */
+bool table_refuse_depth(const table *numbers, mdpd_error *error);
 /* Refuses entry `position` of a table of indices. */
 bool table_refuse_index(const table *numbers, size_t position, double value, mdpd_error *error);
 

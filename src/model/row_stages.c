@@ -1,11 +1,10 @@
 /* Rows as a source of stages: one layer, with a node for each pair that holds at the stage. */
 #include "base/error.h"
+#include "base/limits.h"
 #include "model/column.h"
 #include "model/schedule.h"
 #include "model/stages.h"
 
-#include <float.h>
-#include <math.h>
 #include <sys/param.h>
 
 typedef struct row_source {

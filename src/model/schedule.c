@@ -142,8 +142,8 @@ bool check_schedule(const mdpd_model *rows, uint32_t horizon, const start_states
                     mdpd_error *error) {
     const model_schedule *all = rows->schedule;
     if (all->rewards.amount && horizon > all->rewards.n_stages)
-        return fail_at(error, "/horizon", "the horizon is %u, but there are rewards for %u stages",
-                       horizon, all->rewards.n_stages);
+        return fail_at(error, "/horizon", "the horizon is %u, but there are rewards for %u stage%s",
+                       horizon, all->rewards.n_stages, all->rewards.n_stages == 1 ? "" : "s");
     buffer lists[2] = {0}; /* of this stage and the one before */
     bool *present = mem_new(bool, rows->n_states + (size_t)1), ok = present || fail_memory(error);
     for (uint64_t stage = 0; ok && stage < horizon; stage = next_to_check(all, stage))

@@ -2,13 +2,6 @@
 
 #include "solver/kernel.h"
 
-bool any_is_infinite(const double *values, size_t count) {
-    bool found = false;
-    for (size_t i = 0; values && i < count; i++)
-        found |= isinf(values[i]) != 0;
-    return found;
-}
-
 const double *doom_hide(doom *work, const double *values, uint32_t n_states) {
     double *finite = buffer_renew(&work->finite, n_states, sizeof *finite);
     for (uint32_t state = 0; finite && state < n_states; state++)

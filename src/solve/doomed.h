@@ -7,8 +7,6 @@
 #include "model/stages.h"
 #include "solver/operator/operator.h"
 
-bool any_is_infinite(const double *values, size_t count);
-
 /* A zeroed struct is ready for use. */
 typedef struct doom {
     buffer finite;   /* double */

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "model/clock.h"
+#include "model/stages.h"
 
 #include <float.h>
 #include <math.h>
@@ -136,12 +136,11 @@ static bool check_goal(const mdpd_model *model, const mdpd_options *given, mdpd_
 
 bool check_horizon(const mdpd_model *model, const mdpd_options *options, mdpd_error *error) {
     if (model->stages && !horizon_of(options))
-        return fail_at(error, "/horizon", "the model varies by stage, so it needs a \"horizon\"");
-    if (has_clock(model) && horizon_of(options))
-        return fail_at(error, "/horizon",
-                       "a horizon counts steps, not time, so it does not go with rates or "
-                       "durations; use a discount, gamma 1 or the criterion \"average\", or keep "
-                       "the time that is left in the state");
+        return fail_at(
+            error, "/horizon", "the model varies by stage, so it needs a \"horizon\"%s",
+            rows_of_stages(model)
+                ? "; if a column called stage means something else, give columns.stage=null"
+                : "");
     return check_goal(model, options, error) && check_general(model, options, error) &&
            check_final_values(model, options, error);
 }

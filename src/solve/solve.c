@@ -8,7 +8,6 @@
 #include "base/team.h"
 #include "model/schedule.h"
 #include "solve/call.h"
-#include "solve/doomed.h"
 #include "solve/goal.h"
 #include "solve/history.h"
 #include "solve/options.h"

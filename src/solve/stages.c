@@ -1,4 +1,5 @@
 /* A finite horizon's answer, stage by stage. */
+#include "base/extremes.h"
 #include "base/memory.h"
 #include "model/column.h"
 #include "solve/call.h"

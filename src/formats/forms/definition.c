@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/extremes.h"
 #include "formats/by_variable.h"
 #include "formats/forms/formulas.h"
 #include "formats/forms/program_measures.h"
@@ -10,7 +11,6 @@
 #include "language/staged/staged.h"
 #include "model/column.h"
 #include "model/variables.h"
-#include "solve/doomed.h"
 #include "solve/factored/operator.h"
 
 #include <math.h>

@@ -49,6 +49,10 @@ static const char *find_fault(const model_draft *draft, uint32_t row, ending_kin
     uint32_t state = draft->state[row], first = draft->first[row];
     if (facts & ACTS)
         return "other rows lead on from it";
+    const double *stages = draft_further(draft, FURTHER_STAGE);
+    for (uint32_t i = first; stages && i < draft->first[row + 1]; i++)
+        if (!isnan(stages[i]))
+            return "that holds at every stage; leave the stage blank, or give \"final_values\"";
     if (kind == ENDING_IMPLIED && !(facts & IS_ENTERED))
         return "nothing leads to it";
     for (uint32_t i = first; i < draft->first[row + 1]; i++) {

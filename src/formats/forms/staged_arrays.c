@@ -135,7 +135,7 @@ static bool join_stages(assembly *work, const model_form *form, table *matrix, t
     if (form == &pairs_form)
         return fail_in(work->error, PATH(matrix->by_stage ? matrix->key : rewards->key),
                        "beside s_indices, list the pairs of all stages together, and give the "
-                       "stage of each in \"stages\"");
+                       "stage of each in \"stage_indices\"");
     if (matrix->by_stage && rewards->by_stage && table_stages(matrix) != table_stages(rewards))
         return fail_in(work->error, PATH(rewards->key), "\"%s\" has %u stages, but \"%s\" has %u",
                        rewards->key, table_stages(rewards), matrix->key, table_stages(matrix));

@@ -21,10 +21,10 @@ bool timed_arrays_check_form(const document *request, const model_form *form) {
         form == &dense_form || form == &toolbox_form || form == &chain_form || form == &pairs_form;
     if (holds_arrays)
         return !stages->key || form == &pairs_form ||
-               fail_at(request->job.error, "/stages",
-                       "\"stages\" gives the stage of each of s_indices; the %s form takes "
+               fail_at(request->job.error, "/stage_indices",
+                       "\"stage_indices\" gives the stage of each of s_indices; the %s form takes "
                        "\"P_by_stage\", \"transition_probabilities_by_stage\" or "
-                       "\"rewards_by_stage\", and the number of stages is the \"horizon\"",
+                       "\"rewards_by_stage\"",
                        form->name);
     const table *given = tables[TABLE_REWARDS].by_stage ? &tables[TABLE_REWARDS] : NULL;
     further_role role = FURTHER_STAGE;

@@ -63,6 +63,8 @@ int json_table_rank(span array, const table *numbers) {
 static bool read_table(json_reader *json, const token *item, table *numbers) {
     if (item->kind != TOKEN_ARRAY)
         return json_refuse(json, item, "a list");
+    if (json_peek_depth(item->text) > 3)
+        return table_refuse_depth(numbers, json->job->error);
     int rank = json_table_rank(item->text, numbers);
     return table_start(numbers, rank, json->job->error) &&
            (rank == 1   ? read_numbers

@@ -115,10 +115,7 @@ static bool read_deep_table(const npy_array *array, table *numbers, const readin
 
 static bool read_table(const npy_array *array, table *numbers, const reading *job) {
     if (array->rank > 3)
-        return fail_in(job->error, PATH(numbers->key),
-                       "\"%s\" has %d axes; with a first axis for the stage, call it P_by_stage, "
-                       "transition_probabilities_by_stage, rewards_by_stage or costs_by_stage",
-                       numbers->key, array->rank);
+        return table_refuse_depth(numbers, job->error);
     if (npy_holds_text(array) || array->rank == 0 || (numbers->holds_indices && array->rank > 1))
         return fail_in(job->error, PATH(numbers->key), "\"%s\" must be an array of numbers%s",
                        numbers->key, numbers->holds_indices ? " with one axis" : "");
