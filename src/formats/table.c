@@ -35,7 +35,7 @@ bool table_start(table *numbers, int rank, mdpd_error *error) {
 bool table_refuse_depth(const table *numbers, mdpd_error *error) {
     return fail_in(
         error, PATH(numbers->key),
-        "\"%s\" has too many axes; it may have at most 3, after one for the stage in "
+        "\"%s\" is too deep; it may have at most 3 axes, after one for the stage in "
         "P_by_stage, transition_probabilities_by_stage, rewards_by_stage or costs_by_stage",
         numbers->key);
 }
