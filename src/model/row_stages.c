@@ -5,6 +5,8 @@
 #include "model/schedule.h"
 #include "model/stages.h"
 
+#include <float.h>
+#include <math.h>
 #include <sys/param.h>
 
 typedef struct row_source {
@@ -82,57 +84,69 @@ static bool lay_out_edges(row_reader *self) {
     size_t room = first[count] + (size_t)MODEL_ENTRY_PADDING;
     uint32_t *target = buffer_renew(&self->target, room, sizeof *target);
     double *weight = buffer_renew(&self->weight, room, sizeof *weight);
-    double *paid = all.reward ? buffer_renew(&self->outcome_reward, room, sizeof *paid) : NULL;
-    if (!target || !weight || (all.reward && !paid))
+    if (!target || !weight ||
+        (all.reward && !buffer_renew(&self->outcome_reward, room, sizeof(double))))
         return false;
     for (uint32_t i = 0; i < count; i++) {
         for (uint32_t edge = first[i], from = all.first[pairs[i].pair]; edge < first[i + 1];
              edge++, from++) {
             target[edge] = landing_of(all.next[from], rows->n_states);
             weight[edge] = all.probability[from];
-            if (paid)
-                paid[edge] = all.reward[from];
         }
     }
     memset(target + first[count], 0, MODEL_ENTRY_PADDING * sizeof *target);
     memset(weight + first[count], 0, MODEL_ENTRY_PADDING * sizeof *weight);
     self->layer = (stage_layer){count, longest, first, {target, NULL}, first, weight};
-    self->stage.outcome_reward = paid;
     return true;
+}
+
+/* The part of a pair's reward that varies by stage, and is added to that of its row. */
+static double own_reward(const row_reader *self, uint32_t stage, uint32_t pair) {
+    const model_schedule *all = self->of->source.rows->schedule;
+    size_t row = ((const scheduled_pair *)self->laid_out.data)[pair].row;
+    return all && all->rewards.amount
+               ? self->of->factor * all->rewards.amount[(size_t)stage * all->rewards.n_rows + row]
+               : 0;
 }
 
 static void pay_pairs(row_reader *self, uint32_t stage) {
     const mdpd_model *rows = self->of->source.rows;
-    const stage_rewards by_stage = rows->schedule ? rows->schedule->rewards : (stage_rewards){0};
     const scheduled_pair *pairs = (const scheduled_pair *)self->laid_out.data;
+    const uint32_t *first = self->layer.first_edge;
     double *reward = (double *)self->reward.data, gains = 0, losses = 0;
+    double *paid = rows->outcomes.reward ? (double *)self->outcome_reward.data : NULL;
     for (uint32_t i = 0; i < self->stage.choices.n_pairs; i++) {
-        reward[i] =
-            by_stage.amount
-                ? self->of->factor * by_stage.amount[(size_t)stage * by_stage.n_rows + pairs[i].row]
-                : rows->reward[pairs[i].pair];
-        gains = MAX(gains, reward[i]);
-        losses = MAX(losses, -reward[i]);
+        double own = own_reward(self, stage, i), usual = rows->reward[pairs[i].pair];
+        reward[i] = own + usual;
+        gains = MAX(gains, MAX(own, 0) + MAX(usual, 0));
+        losses = MAX(losses, MAX(-own, 0) + MAX(-usual, 0));
+        for (uint32_t k = 0; paid && k < first[i + 1] - first[i]; k++)
+            paid[first[i] + k] =
+                own + rows->outcomes.reward[rows->outcomes.first[pairs[i].pair] + k];
     }
-    self->stage.rewards = (reward_bounds){gains, losses, MODEL_RELATIVE_ERROR, rows->reward_slack};
+    self->stage.outcome_reward = paid;
+    self->stage.rewards =
+        (reward_bounds){gains, losses, MODEL_RELATIVE_ERROR + DBL_EPSILON, rows->reward_slack};
 }
 
-/* The edges stay while the same pairs hold. */
+/* The edges stay while the same pairs hold, and so may their rewards. */
 static bool renew_pairs(row_reader *self, uint32_t stage) {
     const mdpd_model *rows = self->of->source.rows;
-    bool has_edges = self->stage.n_layers;
-    if (has_edges && !rows->schedule)
+    bool stays = self->stage.n_layers;
+    if (stays && !rows->schedule)
         return true;
     if (!list_stage(rows, stage, &self->listed))
         return false;
-    if (has_edges && self->listed.length == self->laid_out.length &&
-        memcmp(self->listed.data, self->laid_out.data, self->listed.length) == 0)
-        return true;
-    self->stage.n_layers = lay_out_pairs(self) && lay_out_edges(self);
+    stays = stays && self->listed.length == self->laid_out.length &&
+            memcmp(self->listed.data, self->laid_out.data, self->listed.length) == 0;
+    if (!stays && !(self->stage.n_layers = lay_out_pairs(self) && lay_out_edges(self)))
+        return false;
     buffer spare = self->laid_out;
     self->laid_out = self->listed;
     self->listed = spare;
-    return self->stage.n_layers;
+    if (!stays || rows->schedule->rewards.amount)
+        pay_pairs(self, stage);
+    return true;
 }
 
 static const model_stage *load(stage_reader *reader, uint32_t stage, mdpd_error *error) {
@@ -141,7 +155,6 @@ static const model_stage *load(stage_reader *reader, uint32_t stage, mdpd_error 
         mem_explain_failure(error);
         return NULL;
     }
-    pay_pairs(self, stage);
     if (MAX(self->stage.rewards.gains, self->stage.rewards.losses) <= LIMIT_VALUE)
         return &self->stage;
     error_set(error, MDPD_INVALID, "/weights",
@@ -244,5 +257,5 @@ mdpd_model *model_lent_by_stage(const mdpd_model *rows, mdpd_error *error) {
 mdpd_model *model_reweighted_by_stage(const mdpd_model *base, double own, double of_reward,
                                       mdpd_model *weighted, mdpd_error *error) {
     return by_stage(weighted, weighted,
-                    own * ((const row_source *)base->stages)->factor + of_reward, error);
+                    fma(own, ((const row_source *)base->stages)->factor, of_reward), error);
 }

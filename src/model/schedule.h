@@ -28,7 +28,7 @@ struct model_schedule {
     uint32_t *stage;       /* rising */
     scheduled_pair *pairs; /* by state and action within a stage */
     bool *terminal;        /* n_states, or NULL. Any other state with no pair is absent there. */
-    stage_rewards rewards; /* if there are any, the model's own are 0 */
+    stage_rewards rewards; /* they add to the model's own, which are 0 until it is weighted */
 };
 
 void schedule_free(model_schedule *schedule);

@@ -92,6 +92,13 @@ class Stages(Staged):
                     truth = Induction(rows, n, options, scale=weight)
                     self.assert_stages(answer, truth.values())
 
+    def test_amounts_add_to_rewards_by_stage(self):
+        model = {"P": [[0.5, 0.5], [0.5, 0.5]], "rewards_by_stage": [[1, 2], [10, 20]]}
+        model.update(amounts={"moves": [[0, 1], [1, 0]]}, weights={"reward": 2, "moves": -100})
+        answer = self.post("/simulate", **model, horizon=2, start=0)
+        self.assertEqual(answer["start_value"], 2 * (1 + 15) - 100)
+        self.assertEqual((answer["min"], answer["max"]), (2 * (1 + 20) - 200, 2 * (1 + 10)))
+
     def test_an_infinite_reward_forbids_at_its_stage(self):
         rewards = [[[1, 5]], [[1, "-Infinity"]], [[1, 5]]]
         answer = self.post(

@@ -37,8 +37,9 @@ static bool lay_rewards_over_rows(assembly *work, const model_form *form, table 
     if (!made->amount)
         return fail_memory(work->error);
     for (uint32_t stage = 0; stage < made->n_stages; stage++)
-        if (!array_by_row(work, form, table_of_stage(given, stage),
-                          made->amount + (size_t)stage * made->n_rows))
+        if (!beside_by_row(work, form, table_of_stage(given, stage),
+                           (array_name){given->key, PATH(given->key)},
+                           made->amount + (size_t)stage * made->n_rows))
             return name_stage(work, stage);
     return true;
 }

@@ -17,9 +17,7 @@ enum {
 
 bool timed_arrays_check_form(const document *request, const model_form *form) {
     const table *tables = request->tables, *stages = &tables[TABLE_STAGES];
-    bool holds_arrays =
-        form == &dense_form || form == &toolbox_form || form == &chain_form || form == &pairs_form;
-    if (holds_arrays)
+    if (form_holds_arrays(form))
         return !stages->key || form == &pairs_form ||
                fail_at(request->job.error, "/stage_indices",
                        "\"stage_indices\" gives the stage of each of s_indices; the %s form takes "
@@ -38,73 +36,21 @@ bool timed_arrays_check_form(const document *request, const model_form *form) {
                              given->key, form->name, further_names[role]);
 }
 
-bool array_is_by_next(const model_form *form, const table *numbers) {
-    return numbers->rank == 3 || (form == &chain_form && numbers->shape[1] > 1);
-}
-
-bool array_by_row(const assembly *work, const model_form *form, const table *numbers, double *out) {
-    const model_draft *draft = work->draft;
-    if (form == &pairs_form && (numbers->rank != 1 || numbers->shape[0] != draft->n_rows))
-        return fail_in(work->error, PATH(numbers->key),
-                       "\"%s\" has the shape %s; give one number for each of the %u pairs",
-                       numbers->key, table_shape_text(numbers).text, draft->n_rows);
-    if (form != &pairs_form && (numbers->rank > 2 || numbers->shape[0] != draft->n_states ||
-                                numbers->shape[1] > draft->n_actions))
-        return fail_in(work->error, PATH(numbers->key),
-                       "\"%s\" has the shape %s; give it as %u x %u by state and action, or as %u "
-                       "by state",
-                       numbers->key, table_shape_text(numbers).text, draft->n_states,
-                       draft->n_actions, draft->n_states);
-    for (uint32_t row = 0; row < draft->n_rows; row++)
-        out[row] = numbers->rank == 2
-                       ? table_at(numbers, draft->state[row], draft->action[row])
-                       : numbers_in(&numbers->value)[form == &pairs_form ? row : draft->state[row]];
-    return true;
-}
-
-static bool array_by_outcome(const assembly *work, table *numbers, double *out) {
-    const model_draft *draft = work->draft;
-    bool swaps = numbers->rank == 3 && work->layout == STATE_NEXT_ACTION;
-    bool action_first = numbers->rank == 3 && work->layout == ACTION_STATE_NEXT;
-    if (numbers->shape[action_first] != draft->n_states ||
-        numbers->shape[numbers->rank - 1 - swaps] != draft->n_states)
-        return fail_in(work->error, PATH(numbers->key),
-                       "\"%s\" has the shape %s; give it that of the probabilities, or one number "
-                       "for each state and action",
-                       numbers->key, table_shape_text(numbers).text);
-    if (swaps && !(table_check_rows(numbers, numbers->shape[2], true, work->error) &&
-                   table_swap_inner_axes(numbers, work->error)))
-        return false;
-    for (uint32_t row = 0; row < draft->n_rows; row++) {
-        uint32_t state = draft->state[row], action = draft->action[row];
-        uint32_t from = numbers->rank == 2 ? state
-                        : action_first     ? table_row(numbers, action, state)
-                                           : table_row(numbers, state, action);
-        for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++)
-            out[i] = table_at(numbers, from, draft->next[i]);
-    }
-    return true;
-}
-
-/* Only a duration may depend on where the step leads. */
+/* Beside a sparse matrix, there may also be a duration for each of its entries. */
 static bool add_column(const assembly *work, const model_form *form, table *numbers,
                        further_role role) {
     model_draft *draft = work->draft;
-    bool by_entry = form == &pairs_form && numbers->rank == 1 &&
-                    numbers->shape[0] != draft->n_rows && numbers->shape[0] == draft->n_outcomes &&
-                    !work->request->tables[TABLE_PROBABILITIES].key;
-    bool by_outcome = role == FURTHER_DURATION &&
-                      (by_entry || (form != &pairs_form && array_is_by_next(form, numbers)));
+    bool by_entry = role == FURTHER_DURATION && work->request->tables[TABLE_INDPTR].key &&
+                    numbers->rank == 1 && numbers->shape[0] != draft->n_rows &&
+                    numbers->shape[0] == draft->n_outcomes;
     further_column *column = draft_add_further(
         draft, role, label_of_name(numbers->key, strlen(numbers->key)), work->error);
-    if (!column ||
-        !further_set_length(column, by_outcome ? draft->n_outcomes : draft->n_rows, work->error))
-        return false;
-    column->is_by_row = !by_outcome;
-    if (by_outcome && by_entry)
-        return memcpy(column->values, numbers->value.data, numbers->value.length);
-    return by_outcome ? array_by_outcome(work, numbers, column->values)
-                      : array_by_row(work, form, numbers, column->values);
+    if (!column || !by_entry)
+        return column && beside_fill_column(work, form, numbers,
+                                            (array_name){numbers->key, PATH(numbers->key)}, column);
+    column->values = take_column(&numbers->value);
+    column->length = column->capacity = draft->n_outcomes;
+    return true;
 }
 
 bool assemble_without_rewards(assembly *work, const model_form *form) {
@@ -128,9 +74,8 @@ static void take_rates(const assembly *work) {
 bool timed_arrays_assemble(assembly *work, const model_form *form) {
     table *tables = work->request->tables;
     take_rates(work);
-    bool pays_by_time_alone =
-        !work->rewards->key && (tables[TABLE_REWARD_RATES].key || tables[TABLE_COST_RATES].key);
-    work->has_no_reward = pays_by_time_alone;
+    bool pays_by_time_alone = !work->rewards->key && arrays_pay_by_time(work->request);
+    work->has_no_reward |= pays_by_time_alone;
     work->awaits_rewards &= !pays_by_time_alone;
     bool ok =
         pays_by_time_alone && !tables[TABLE_P].by_stage && !tables[TABLE_PROBABILITIES].by_stage

@@ -21,7 +21,8 @@ Keys = dict[str, Any]
 
 _DISCOUNTS = {"gamma", "discount", "beta", "discount_rate", "gammas"}
 _REWARDS = "rewards", "R", "costs", "cost"
-_MATRICES = "P", "Q", "transition_probabilities"
+_MATRICES = "P", "Q", "transition_probabilities", "rates"
+_BY_PAIR = {*_REWARDS, "durations", "reward_rates", "cost_rates"}
 
 
 def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
@@ -161,7 +162,8 @@ def _take_sparse(keys: Keys, key: str) -> None:
         return
     matrix = _stacked(keys.pop(key)) if by_action else keys.pop(key).tocsr()
     n_pairs, n_states = matrix.shape
-    keys.update(indptr=matrix.indptr, indices=matrix.indices, data=matrix.data, n_states=n_states)
+    keys.update(indptr=matrix.indptr, indices=matrix.indices, n_states=n_states)
+    keys["rates" if key == "rates" else "data"] = matrix.data
     if keys.get("s_indices") is not None:
         return
     if n_pairs % n_states:
@@ -169,9 +171,10 @@ def _take_sparse(keys: Keys, key: str) -> None:
     pairs, n_actions = np.arange(n_pairs, dtype=np.int32), n_pairs // n_states
     states, actions = np.divmod(pairs, n_states)[::-1] if by_action else np.divmod(pairs, n_actions)
     keys.update(s_indices=states, a_indices=actions)
-    for name in _REWARDS:
-        if name in keys:
-            keys[name] = _by_pair(name, keys[name], matrix, states, actions)
+    for name in keys.keys() & _BY_PAIR:
+        keys[name] = _by_pair(name, keys[name], matrix, states, actions)
+    for name in keys.keys() & {"rewards_by_stage", "costs_by_stage"}:
+        keys[name] = [_by_pair(name, each, matrix, states, actions) for each in keys[name]]
 
 
 def _stacked(matrices: Any) -> Any:
@@ -184,8 +187,13 @@ def _by_pair(name: str, rewards: Any, matrix: Any, states: Any, actions: Any) ->
     n_pairs, n_states = matrix.shape
     if _is_by_action(rewards) or np.ndim(rewards) == 3:
         rewards = _stacked(rewards)
+    if np.shape(rewards) == matrix.shape and name == "durations":  # one for each entry
+        rows = np.arange(n_pairs).repeat(np.diff(matrix.indptr))
+        return np.asarray(_stacked([rewards])[rows, matrix.indices]).ravel()
     if np.shape(rewards) == matrix.shape:  # by outcome, of which the pairs form holds the mean
-        return np.asarray(matrix.multiply(rewards).sum(1) / matrix.sum(1)).ravel()
+        weights = matrix.maximum(0)  # without the diagonal of a generator
+        totals = np.asarray(weights.sum(1)).ravel()
+        return np.asarray(weights.multiply(rewards).sum(1)).ravel() / np.where(totals, totals, 1)
     rewards = np.asarray(_dense(rewards))
     if rewards.shape == (n_states, n_pairs // n_states):
         return rewards[states, actions]
