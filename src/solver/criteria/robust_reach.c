@@ -2,7 +2,7 @@
  * last rows proves one side. The other side is about a lone player: nature against the fixed
  * policy, or both together where nature helps. */
 #include "solver/criteria/general.h"
-#include "solver/graph/never.h"
+#include "solver/graph/staying.h"
 #include "solver/reduce/certain.h"
 #include "solver/search/robust_witness.h"
 #include "solver/search/witness.h"

@@ -1,19 +1,24 @@
-/* The witness is b + h. States of about the same value form a class, and b is the greatest value in
- * each. On the quotient, h is the most that can be earned from the changes of b, with a small bonus
- * for each. Every end component lies within a class, where nothing is earned and the witness is
- * exactly level, so the bonus cannot be collected for ever. */
+/* The witness is b + h. The states form classes, and b is the greatest value in each. On the
+ * quotient, h is the most that can be earned from the changes of b, with a small bonus for each.
+ * Every end component lies within a class, where nothing is earned and the witness is exactly
+ * level, so the bonus cannot be collected for ever.
+ *
+ * Classes of about equal value also hide the plateaus on which a run can linger. But they may join
+ * states into loops that the model does not have, so the end components alone are tried too. */
 #include "solver/search/robust_witness.h"
 
 #include "base/memory.h"
 #include "base/sort.h"
 #include "solver/certify/robust.h"
+#include "solver/graph/staying.h"
 #include "solver/tuning.h"
 
 typedef struct quotient {
     const lone_player *player;
-    uint32_t *order;    /* the states, by rising value */
-    uint32_t *class_of; /* one a state, and the sink */
-    double *level;      /* b, by class, then 0 for the sink */
+    const uint32_t *root; /* of each state's end component; NULL for classes by value */
+    uint32_t *order;      /* the states, by rising root or else value */
+    uint32_t *class_of;   /* one a state, and the sink */
+    double *level;        /* b, by class, then 0 for the sink */
     sets_writer out;
 } quotient;
 
@@ -33,11 +38,12 @@ static double value_of(const lone_player *player, uint32_t state) {
     return is_never ? 0 : clamped(player->values[state], widened((interval){0}, player->prize));
 }
 
-static uint32_t *order_by_value(const lone_player *player) {
-    uint32_t n = player->sets->rows.n_states;
+static uint32_t *order_states(const quotient *q) {
+    uint32_t n = q->player->sets->rows.n_states;
     uint64_t *keys = mem_new(uint64_t, n);
     for (uint32_t state = 0; keys && state < n; state++)
-        keys[state] = (uint64_t)((value_of(player, state) + 1) * 0x1p51);
+        keys[state] =
+            q->root ? q->root[state] : (uint64_t)((value_of(q->player, state) + 1) * 0x1p51);
     uint32_t *order = keys ? sort_order(keys, n) : NULL;
     mem_free(keys);
     return order;
@@ -49,23 +55,26 @@ enum {
     CEILING_CLASS
 };
 
-/* Values that are closer than `width` to the next are in its class. Returns the number of those. */
+/* By value, a state that is within `width` of the next is in its class. Returns their number. */
 static uint32_t form_classes(quotient *q, double width) {
     const problem *p = &q->player->sets->rows;
     double ceiling = ceiling_of(q->player), above = ceiling;
-    uint32_t current = CEILING_CLASS;
+    uint32_t current = CEILING_CLASS, root = NONE;
     q->level[FLOOR_CLASS] = ceiling - 1;
     q->level[CEILING_CLASS] = ceiling;
     for (uint32_t i = p->n_states; i-- > 0;) {
         uint32_t state = q->order[i];
         double value = value_of(q->player, state);
-        if (is_terminal(p, state)) {
-            q->class_of[state] = value == ceiling ? CEILING_CLASS : FLOOR_CLASS;
+        if (is_terminal(p, state) || ceiling - value <= width) {
+            q->class_of[state] =
+                is_terminal(p, state) && value != ceiling ? FLOOR_CLASS : CEILING_CLASS;
             continue;
         }
-        if (above - value > width)
+        if (q->root ? q->root[state] != root : above - value > width)
             q->level[++current] = value;
+        q->level[current] = larger(q->level[current], value);
         q->class_of[state] = current;
+        root = q->root ? q->root[state] : NONE;
         above = value;
     }
     q->class_of[p->n_states] = ceiling == 0 ? CEILING_CLASS : FLOOR_CLASS;
@@ -154,26 +163,44 @@ static bool try_witness(control *c, quotient *q, double bonus, double *gap) {
     return going;
 }
 
+/* Lowers `*gap` if it can. */
+static bool try_classes(control *c, quotient *q, double width, double *gap) {
+    double found = INFINITY, bonus = BONUS_A_WIDTH * width;
+    bool going = (q->order || (q->order = order_states(q))) && pose_quotient(q, width, bonus) &&
+                 try_witness(c, q, bonus, &found);
+    problem_free(&q->out.sets.rows);
+    *gap = smaller(*gap, found);
+    return going;
+}
+
+static bool have_end_components(control *c, quotient *q, scratch *owner) {
+    const row_sets *s = q->player->sets;
+    if (q->root)
+        return true;
+    uint32_t *root = scratch_new(owner, uint32_t, s->rows.n_states);
+    return (q->root = root) && find_robust_end_components(c, s, root);
+}
+
 bool bound_lone_player(control *c, const lone_player *player, double target, double *gap) {
     static const double widths[] = {CLASS_WIDTHS};
     size_t n = player->sets->rows.n_states;
     scratch arrays = {0};
-    quotient q = {.player = player,
-                  .order = order_by_value(player),
-                  .class_of = scratch_new(&arrays, uint32_t, n + 1),
-                  .level = scratch_new(&arrays, double, n + 3)};
-    bool going = q.order && !arrays.failed;
+    quotient by_value = {.player = player,
+                         .class_of = scratch_new(&arrays, uint32_t, n + 1),
+                         .level = scratch_new(&arrays, double, n + 3)};
+    quotient by_graph = by_value;
+    bool going = !arrays.failed;
     *gap = INFINITY;
-    for (size_t i = 0; going && i<sizeof widths / sizeof *widths && * gap> target; i++) {
-        double width = widths[i] * larger(target, LEAST_WITNESS_TARGET);
-        double found = INFINITY, bonus = BONUS_A_WIDTH * width;
-        if (width > *gap || control_interrupted(c))
+    for (size_t i = 0; going && i < 2 * (sizeof widths / sizeof *widths); i++) {
+        double width = widths[i / 2] * larger(target, LEAST_WITNESS_TARGET);
+        if (*gap <= target || *gap < width || control_interrupted(c))
             continue;
-        going = pose_quotient(&q, width, bonus) && try_witness(c, &q, bonus, &found);
-        problem_free(&q.out.sets.rows);
-        *gap = smaller(*gap, found);
+        going = i % 2 ? have_end_components(c, &by_graph, &arrays) &&
+                            try_classes(c, &by_graph, width, gap)
+                      : try_classes(c, &by_value, width, gap);
     }
-    mem_free(q.order);
+    mem_free(by_value.order);
+    mem_free(by_graph.order);
     scratch_free(&arrays);
     return going;
 }
