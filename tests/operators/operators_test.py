@@ -6,7 +6,17 @@ import random
 from urllib.parse import urlencode
 
 import forms
-from reference import STATES, back_up, by_pair, only, q_values, random_rows, seeded, solve
+from reference import (
+    STATES,
+    back_up,
+    by_pair,
+    greatest_mean,
+    only,
+    q_values,
+    random_rows,
+    seeded,
+    solve,
+)
 from served import Served
 from server import wait_until
 
@@ -190,3 +200,47 @@ class LongLogitModels(Served):
             for value, q, chances in table if temperature > 1e-9 else []:
                 for x, chance in zip(q, chances, strict=True):
                     self.assertAlmostEqual(chance, math.exp((x - value) / temperature), delta=1e-5)
+
+
+class LongChances(Answers):
+    def test_a_tail_of_tiny_chances_is_proven(self):
+        """Many stages of three states. Two of those may swap, which makes an end component."""
+        for rng in seeded(8):
+            stages, best = 240, rng.choice([min, max])
+            nature = rng.choice(["worst", "best"])
+            sign = 1 if (best is max) == (nature == "best") else -1
+            ends = {3 * stage + 2: stage % 60 == 59 for stage in range(stages) if stage % 6 == 5}
+            if rng.random() < 0.5:
+                ends = {state: not is_goal for state, is_goal in ends.items()}
+            rows, truth = [], [0] * (3 * stages + 3)
+            for stage in reversed(range(stages)):
+                here = 3 * stage
+                for state in range(here, here + 3):
+                    found = []
+                    for action in range(2):
+                        bounds = [(rng.uniform(0, 0.3), rng.uniform(0.4, 0.9)) for _ in range(3)]
+                        outcomes = [
+                            {"state": state, "action": action, "next": here + 3 + i}
+                            | {"lower": lower, "upper": upper}
+                            for i, (lower, upper) in enumerate(bounds)
+                        ]
+                        merits = [sign * truth[row["next"]] for row in outcomes]
+                        found.append(sign * greatest_mean(outcomes, merits, None))
+                        rows += outcomes
+                    truth[state] = ends.get(state, best(found))
+                if best is max and stage % 2:
+                    swap = {"action": 2, "lower": 1, "upper": 1}
+                    rows += [swap | {"state": here + i, "next": here + 1 - i} for i in (0, 1)]
+                    truth[here] = truth[here + 1] = max(truth[here : here + 2])
+            answer = self.post(
+                "/solve",
+                transitions=rows,
+                criterion="reach",
+                goal=[state for state in ends if ends[state]],
+                avoid=[state for state in ends if not ends[state]]
+                + [3 * stages + i for i in range(3)],
+                objective="maximize" if best is max else "minimize",
+                nature=nature,
+            )
+            self.assert_values(answer, truth)
+            self.assertLess(answer["error_bound"], 1e-9)
