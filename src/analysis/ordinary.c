@@ -1,5 +1,6 @@
 #include "analysis/ordinary.h"
 
+#include "analysis/measures.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "model/column.h"
@@ -13,18 +14,21 @@ static mdpd_options without_operators(mdpd_options options) {
     return options;
 }
 
-static mdpd_policy policy_of(const mdpd_solution *solution, bool by_stage) {
-    const double *weights =
-        by_stage ? solution->policy_probabilities_by_stage : solution->policy_probabilities;
-    const uint32_t *actions = by_stage ? solution->policy_by_stage : solution->policy;
-    return (mdpd_policy){weights ? NULL : actions, weights, by_stage};
-}
+/* It borrows, and must not be moved. */
+typedef struct ordinary_case {
+    const mdpd_model *model;
+    mdpd_options options;
+    mdpd_policy policy;
+    mdpd_model labelled;
+} ordinary_case;
 
-void ordinary_case_of(ordinary_case *plain, const mdpd_model *model, const mdpd_options *options,
-                      const mdpd_solution *solution, const mdpd_policy *given) {
+/* The policy is `given`, or else the solution's. */
+static void ordinary_case_of(ordinary_case *plain, const mdpd_model *model,
+                             const mdpd_options *options, const mdpd_solution *solution,
+                             const mdpd_policy *given) {
     plain->model = model;
     plain->options = without_operators(*options);
-    plain->policy = given ? *given : policy_of(solution, horizon_of(options));
+    plain->policy = given ? *given : policy_of_solution(solution);
     if (!solution->nature_model)
         return;
     plain->labelled = *solution->nature_model;
@@ -32,17 +36,6 @@ void ordinary_case_of(ordinary_case *plain, const mdpd_model *model, const mdpd_
     plain->labelled.action_labels = model->action_labels;
     plain->model = &plain->labelled;
 }
-
-bool check_rows_are_fixed(const mdpd_model *model, const mdpd_options *options, const char *what,
-                          const char *pointer, mdpd_error *error) {
-    return !is_robust(model, options) || !horizon_of(options) ||
-           fail_at(error, pointer,
-                   "under a horizon nature picks other rows at each stage, so there is no %s; use "
-                   "a gamma below 1, or put the stage in the state",
-                   what);
-}
-
-/* ---- Simulation. A return holds the rewards alone, and no entropy. */
 
 static mdpd_solution *solve_for_episodes(const mdpd_model *model, mdpd_options options,
                                          const mdpd_policy *given, mdpd_error *error) {
@@ -55,6 +48,7 @@ static mdpd_solution *solve_for_episodes(const mdpd_model *model, mdpd_options o
     return earned;
 }
 
+/* A return holds the rewards alone, and no entropy. */
 static mdpd_simulation *follow(const ordinary_case *plain, mdpd_episodes episodes,
                                const mdpd_solution *solution, mdpd_error *error) {
     bool was_given = episodes.policy;
@@ -86,9 +80,13 @@ mdpd_simulation *simulate_generally(const mdpd_model *model, const mdpd_options 
                                     const mdpd_episodes *episodes, mdpd_error *error) {
     mdpd_options options = *asked;
     allowance left = allowance_of(asked);
-    if (!check_horizon(model, asked, error) ||
-        !check_rows_are_fixed(model, asked, "simulation", "/horizon", error))
+    if (!check_horizon(model, asked, error))
         return NULL;
+    if (is_robust(model, asked) && horizon_of(asked)) {
+        error_set(error, MDPD_INVALID, "/horizon",
+                  "nature picks other rows at each stage, so none are simulated");
+        return NULL;
+    }
     options.temperature = episodes->policy ? 0 : options.temperature;
     if (!is_general(model, &options))
         return mdpd_simulate(model, &options, episodes, error);

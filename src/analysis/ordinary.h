@@ -5,23 +5,6 @@
 
 #include "analysis/shared.h"
 
-/* It borrows, and must not be moved. */
-typedef struct ordinary_case {
-    const mdpd_model *model;
-    mdpd_options options;
-    mdpd_policy policy;
-    mdpd_model labelled;
-} ordinary_case;
-
-/* With uncertain probabilities, `solution` must have its `nature_model`. The policy is `given`, or
- * else the solution's. It serves ordinary calls too, and changes nothing in them. */
-void ordinary_case_of(ordinary_case *plain, const mdpd_model *model, const mdpd_options *options,
-                      const mdpd_solution *solution, const mdpd_policy *given);
-
-/* Refuses where nature's rows vary by stage. `what` is what was asked for, at `pointer`. */
-bool check_rows_are_fixed(const mdpd_model *model, const mdpd_options *options, const char *what,
-                          const char *pointer, mdpd_error *error);
-
 /* mdpd_simulate for a call that is not ordinary. */
 mdpd_simulation *simulate_generally(const mdpd_model *model, const mdpd_options *options,
                                     const mdpd_episodes *episodes, mdpd_error *error);

@@ -10,9 +10,10 @@
 /* Parameters aside. */
 static bool leaves_expansion_alone(const char *key) {
     static const char *const harmless[] = {
-        "parameters",     "gamma",       "discount_rate",  "tolerance", "algorithm",
-        "max_iterations", "time_limit",  "initial_values", "at",        "track",
-        "seed",           "description", "title",          NULL};
+        "parameters", "gamma",          "discount_rate", "tolerance",
+        "algorithm",  "max_iterations", "time_limit",    "initial_values",
+        "at",         "track",          "seed",          "temperature",
+        "nature",     "description",    "title",         NULL};
     const char *const *word = harmless;
     while (*word && strcmp(*word, key) != 0)
         word++;

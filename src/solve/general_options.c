@@ -1,4 +1,5 @@
-/* What a temperature and uncertain probabilities go with. docs/questions.md has the table. */
+/* What a temperature and uncertain probabilities need. A request has met formats/pairings.c before,
+ * which names the clash; a caller of the library has not. */
 #include "base/error.h"
 #include "base/limits.h"
 #include "model/clock.h"
@@ -12,15 +13,11 @@ static bool check_temperature(const mdpd_model *model, const mdpd_options *optio
         return fail_at(error, "/temperature", "temperature must be from 0 to %g", LIMIT_VALUE);
     if (options->temperature == 0)
         return true;
-    if (options->criterion != MDPD_DISCOUNTED && options->criterion != MDPD_FINITE_HORIZON)
-        return fail_at(error, "/temperature",
-                       "a temperature does not go with the criterion \"%s\"; use a gamma below 1, "
-                       "or a horizon",
-                       mdpd_criterion_names[options->criterion]);
-    if (has_clock(model))
-        return fail_at(error, "/temperature",
-                       "a temperature does not go with rates or durations; leave it out, or give "
-                       "the model in steps of equal length");
+    if (has_clock(model) ||
+        (options->criterion != MDPD_DISCOUNTED && options->criterion != MDPD_FINITE_HORIZON))
+        return fail_at(
+            error, "/temperature",
+            "a temperature needs a gamma below 1 or a horizon, in steps of equal length");
     return check_size_of_reward(options, options->temperature * log(model->n_actions + 1.0),
                                 "/temperature", error);
 }
@@ -42,16 +39,11 @@ static bool check_sets(const mdpd_model *model, const mdpd_options *options, mdp
         return fail_at(error, key,
                        "confidence needs observations: a count column, or one row for each; with "
                        "probabilities, give l1_radius");
-    if (options->criterion == MDPD_TOTAL || options->criterion == MDPD_AVERAGE)
-        return fail_at(error, options->criterion == MDPD_TOTAL ? "/gamma" : "/criterion",
-                       "uncertain probabilities do not go with the criterion \"%s\"; use a gamma "
-                       "below 1, a horizon, or the criterion \"reach\"",
-                       mdpd_criterion_names[options->criterion]);
-    return !(model->stages || has_clock(model)) ||
-           fail_at(error, key,
-                   "uncertain probabilities do not go with %s; give the model in steps of equal "
-                   "length, with any stage as a part of the state",
-                   model->stages ? "data that varies by stage" : "rates or durations");
+    return (options->criterion != MDPD_TOTAL && options->criterion != MDPD_AVERAGE &&
+            !model->stages && !has_clock(model)) ||
+           fail_at(error, options->criterion == MDPD_TOTAL ? "/gamma" : key,
+                   "uncertain probabilities need a gamma below 1, a horizon or the criterion "
+                   "\"reach\", in steps of equal length that do not vary by stage");
 }
 
 bool check_general(const mdpd_model *model, const mdpd_options *given, mdpd_error *error) {

@@ -1,7 +1,6 @@
 #include "base/error.h"
 #include "model/column.h"
 #include "model/draft.h"
-#include "model/measures.h"
 #include "solve/sets.h"
 
 #include <string.h>
@@ -40,36 +39,6 @@ static bool add_outcomes(drafting *job, const double *chosen) {
     return ok;
 }
 
-static bool add_measure(drafting *job, const model_measure *measure) {
-    const mdpd_model *model = job->model, *of = model->measures->owner;
-    pair_amounts paid = measure->paid;
-    if (measure->is_reward) {
-        of = model->unweighted ? model->unweighted : model;
-        paid = (pair_amounts){of->reward, .worth = of->worth,
-                              .by_outcome = model->unweighted ? of->outcomes.reward : NULL};
-    }
-    model_draft *draft = &job->draft;
-    further_column *column = draft_add_further(
-        draft, FURTHER_MEASURE, label_of_name(measure->name, strlen(measure->name)), job->error);
-    if (!column || !further_set_length(column, draft->n_outcomes, job->error))
-        return false;
-    column->is_incidental = measure->is_incidental;
-    if (paid.worth && !(column->worth = mem_new(double, model->n_states)))
-        return fail_memory(job->error);
-    if (paid.worth)
-        memcpy(column->worth, paid.worth, model->n_states * sizeof *paid.worth);
-    for (uint32_t row = 0; row < draft->n_rows; row++) {
-        uint32_t pair = model_find_pair(of, draft->state[row], draft->action[row]);
-        for (uint32_t at = draft->first[row]; at < draft->first[row + 1]; at++)
-            column->values[at] =
-                measure->is_reward && !model->unweighted ? draft->reward[at]
-                : paid.by_outcome
-                    ? paid.by_outcome[of->outcomes.first[pair] + at - draft->first[row]]
-                    : paid.amount[pair];
-    }
-    return true;
-}
-
 static bool copy_goal(mdpd_model *made, const mdpd_model *model) {
     made->goal = model->goal;
     if (model->goal.states && (made->goal.states = mem_new(bool, model->n_states)))
@@ -85,10 +54,6 @@ mdpd_model *model_under_nature(const mdpd_model *model, const posed_sets *posed,
         {.n_states = model->n_states, .n_actions = model->n_actions, .keep_outcomes = true},
         error};
     bool ok = add_outcomes(&job, chosen);
-    /* A model that works its outcomes out knows only each measure's mean under its own rows. */
-    bool has_amounts = model->measures && !model->measures->owner->outcome_source;
-    for (uint32_t i = 0; ok && has_amounts && i < model->measures->count; i++)
-        ok = add_measure(&job, &model->measures->list[i]);
     draft_place place;
     mdpd_model *made = ok ? draft_build(&job.draft, &place, error) : NULL;
     draft_free(&job.draft);

@@ -20,8 +20,8 @@ void posed_sets_free(posed_sets *posed);
 /* Whether nature must leave each outcome some chance. */
 bool sets_keep_their_graph(const row_sets *s);
 
-/* nature_model.c: the model whose rows are `chosen`, with its outcomes, measures and goal, but with
- * no labels. NULL on failure. */
+/* nature_model.c: the model whose rows are `chosen`, with its outcomes and goal, but with
+ * no labels or measures. NULL on failure. */
 mdpd_model *model_under_nature(const mdpd_model *model, const posed_sets *posed,
                                const double *chosen, mdpd_error *error);
 

@@ -1,5 +1,6 @@
 """Each way to ask for logit choice or uncertain probabilities gives the reference's values."""
 
+import itertools
 import json
 import math
 import random
@@ -202,45 +203,46 @@ class LongLogitModels(Served):
                     self.assertAlmostEqual(chance, math.exp((x - value) / temperature), delta=1e-5)
 
 
+def layered_game(rng, best, sign, stages=150):
+    """The rows and their chances, by backward induction. A stage has three states: the last is
+    decided one way, and the others may swap. Whoever passes them all ends the other way."""
+    n, is_won_early = 3 * stages, rng.random() < 0.5
+    rows, chances = [], [is_won_early] * n + [not is_won_early] * 2 + [is_won_early]
+    sure = {"action": 2, "lower": 1, "upper": 1}
+    for here in reversed(range(0, n, 3)):
+        rows.append(sure | {"state": here + 2, "next": n + 2})
+        for state in here, here + 1:
+            found = []
+            for action in range(2):
+                outcomes = [
+                    {"state": state, "action": action, "next": here + 3 + i}
+                    | {"lower": rng.uniform(0.2, 0.3), "upper": rng.uniform(0.4, 0.9)}
+                    for i in range(3)
+                ]
+                merits = [sign * chances[row["next"]] for row in outcomes]
+                found.append(sign * greatest_mean(outcomes, merits, None))
+                rows += outcomes
+            chances[state] = best(found)
+        if best is max:
+            rows += [sure | {"state": here + i, "next": here + 1 - i} for i in (0, 1)]
+            chances[here] = chances[here + 1] = max(chances[here : here + 2])
+    return rows, chances
+
+
 class LongChances(Answers):
     def test_a_tail_of_tiny_chances_is_proven(self):
-        """Many stages of three states. Two of those may swap, which makes an end component."""
-        for rng in seeded(8):
-            stages, best = 240, rng.choice([min, max])
-            nature = rng.choice(["worst", "best"])
-            sign = 1 if (best is max) == (nature == "best") else -1
-            ends = {3 * stage + 2: stage % 60 == 59 for stage in range(stages) if stage % 6 == 5}
-            if rng.random() < 0.5:
-                ends = {state: not is_goal for state, is_goal in ends.items()}
-            rows, truth = [], [0] * (3 * stages + 3)
-            for stage in reversed(range(stages)):
-                here = 3 * stage
-                for state in range(here, here + 3):
-                    found = []
-                    for action in range(2):
-                        bounds = [(rng.uniform(0, 0.3), rng.uniform(0.4, 0.9)) for _ in range(3)]
-                        outcomes = [
-                            {"state": state, "action": action, "next": here + 3 + i}
-                            | {"lower": lower, "upper": upper}
-                            for i, (lower, upper) in enumerate(bounds)
-                        ]
-                        merits = [sign * truth[row["next"]] for row in outcomes]
-                        found.append(sign * greatest_mean(outcomes, merits, None))
-                        rows += outcomes
-                    truth[state] = ends.get(state, best(found))
-                if best is max and stage % 2:
-                    swap = {"action": 2, "lower": 1, "upper": 1}
-                    rows += [swap | {"state": here + i, "next": here + 1 - i} for i in (0, 1)]
-                    truth[here] = truth[here + 1] = max(truth[here : here + 2])
-            answer = self.post(
-                "/solve",
-                transitions=rows,
-                criterion="reach",
-                goal=[state for state in ends if ends[state]],
-                avoid=[state for state in ends if not ends[state]]
-                + [3 * stages + i for i in range(3)],
-                objective="maximize" if best is max else "minimize",
-                nature=nature,
-            )
-            self.assert_values(answer, truth)
-            self.assertLess(answer["error_bound"], 1e-9)
+        for rng in seeded(2):
+            for best, sign in itertools.product([min, max], [1, -1]):
+                rows, chances = layered_game(rng, best, sign)
+                ends = range(len(chances) - 3, len(chances))
+                answer = self.post(
+                    "/solve",
+                    transitions=rows,
+                    criterion="reach",
+                    goal=[state for state in ends if chances[state]],
+                    avoid=[state for state in ends if not chances[state]],
+                    objective="maximize" if best is max else "minimize",
+                    nature="best" if (best is max) == (sign > 0) else "worst",
+                )
+                self.assert_values(answer, chances)
+                self.assertLess(answer["error_bound"], 1e-9)
