@@ -222,7 +222,7 @@ def stock(size: float) -> Model:
 
 INTERVALS: dict[str, Callable[[], Model]] = {
     "garnet, small": partial(garnet, 0.00025),
-    "garnet": partial(garnet, 0.005),
+    "garnet": partial(garnet, 0.02),
     "inventory": partial(stock, 0.04),
     "garnet_reach, small": partial(garnet_reach, 0.00025),
     "garnet_reach": partial(garnet_reach, 0.04),
