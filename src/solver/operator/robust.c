@@ -14,6 +14,7 @@ typedef struct tally {
 typedef struct pass {
     const robust_operator *t;
     const iterate *at;
+    bool is_at_zero; /* as most searches start, which takes no pass over the rows */
     tally parts[MOST_RANGES];
 } pass;
 
@@ -58,8 +59,9 @@ VECTORISED static void back_up_states(void *context, range states) {
                   .out_of_memory = job->t->chosen && !nature_room_open(&room, &p)};
     for (uint32_t state = states.begin; !part.out_of_memory && state < states.end; state++) {
         FOR_EACH_PAIR (pair, &p, state)
-            q[pair] = room.merit ? robust_q_value(job, &room, pair, &part)
-                                 : q_value_of(&p, pair, at->values);
+            q[pair] = room.merit        ? robust_q_value(job, &room, pair, &part)
+                      : job->is_at_zero ? p.reward[pair] + 0.0
+                                        : q_value_of(&p, pair, at->values);
         if (is_terminal(&p, state))
             at->choice[state] = NONE;
         backup_take(&part.found, at, state,
@@ -86,6 +88,9 @@ static bool apply(bellman_operator *op, iterate *at) {
     pass job; /* not zeroed: most of `parts` is never used */
     job.t = t;
     job.at = at;
+    job.is_at_zero = true;
+    for (uint32_t state = 0; job.is_at_zero && state < op->n_states; state++)
+        job.is_at_zero = at->values[state] == 0;
     tally all = {.found = backup_of_no_states()};
     for (uint32_t slot = parallel_states(&t->sets->rows, back_up_states, &job); slot-- > 0;) {
         const tally *part = &job.parts[slot];

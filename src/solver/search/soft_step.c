@@ -38,16 +38,30 @@ static bool mixture_open(mixture *m, const problem *p) {
     return true;
 }
 
-/* Adds a weighted row to the one that runs from `begin` to `end`, and returns its new end. */
+/* Whether a long row leads to the same states as the one at `begin`. A run of states is known by
+ * its ends, where that one is the copy of a single row. */
+ALWAYS_INLINE bool has_same_links(const mixture *m, const problem *p, const uint32_t *next,
+                                  uint32_t length, uint32_t begin, uint32_t copied) {
+    const uint32_t *own = m->next + begin;
+    bool is_run = p->rows_sorted && length == copied && next[length - 1] - next[0] == length - 1;
+    return is_run ? next[0] == own[0] && next[length - 1] == own[length - 1]
+                  : !memcmp(next, own, length * sizeof *next);
+}
+
+/* Adds a weighted row to the one that runs from `begin` to `end`, whose first part had `copied`
+ * entries. Returns its new end. */
 ALWAYS_INLINE uint32_t add_row(const mixture *m, const problem *p, uint32_t pair, double weight,
-                               uint32_t begin, uint32_t end) {
+                               uint32_t begin, uint32_t copied, uint32_t end) {
     uint32_t first = p->first_entry[pair], length = row_length(p, pair);
     const uint32_t *next = p->next + first;
     const double *probability = p->probability + first;
     if (length >= 16 && length == end - begin &&
-        !memcmp(next, m->next + begin, length * sizeof *next)) {
-        double *restrict sum = m->probability + begin;
-        for (uint32_t i = 0; i < length; i++)
+        has_same_links(m, p, next, length, begin, copied)) {
+        double *sum = m->probability + begin;
+        uint32_t i = 0;
+        for (; i + 4 <= length; i += 4)
+            *(quad *)(sum + i) += weight * *(const quad *)(probability + i);
+        for (; i < length; i++)
             sum[i] += weight * probability[i];
         return end;
     }
@@ -66,11 +80,14 @@ VECTORISED static void mix(mixture *m, const problem *p, const double *weights) 
     problem *c = &m->chain;
     uint32_t end = c->longest_row = 0;
     for (uint32_t state = 0; state < p->n_states; state++) {
-        uint32_t begin = end;
-        FOR_EACH_PAIR (pair, p, state)
-            if (m->is_mixed[pair])
-                end = add_row(m, p, pair, weights[pair] > LEAST_WEIGHT ? weights[pair] : 0, begin,
-                              end);
+        uint32_t begin = end, copied = 0;
+        FOR_EACH_PAIR (pair, p, state) {
+            if (!m->is_mixed[pair])
+                continue;
+            double weight = weights[pair] > LEAST_WEIGHT ? weights[pair] : 0;
+            end = add_row(m, p, pair, weight, begin, copied, end);
+            copied = copied ? copied : end - begin;
+        }
         m->first_entry[m->first_pair[state + 1]] = end;
         c->longest_row = end - begin > c->longest_row ? end - begin : c->longest_row;
     }
@@ -140,10 +157,17 @@ static double reduction_wanted(const soft_search *s, step_request request) {
            pow(0.3, overdue);
 }
 
+/* With the last step's chain, a step gains about half as much as that one did (the chord method).
+ * That may be enough for the end. */
+static bool last_chain_will_do(const soft_search *s, step_request request) {
+    return 4 * request.residual * (request.residual / s->last_residual) < request.goal;
+}
+
 bool soft_step(soft_search *s, step_request request) {
     iterate *at = s->at;
-    if (!linearize(s))
+    if (!(s->linear.at && last_chain_will_do(s, request)) && !linearize(s))
         return false;
+    s->last_residual = request.residual;
     s->linear_at.values = at->values;
     if (request.idle > 2 * (uint64_t)LEAST_PATIENCE)
         strategy_note_setback(&s->linear);

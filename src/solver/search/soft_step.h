@@ -25,6 +25,7 @@ typedef struct soft_search {
     bellman_operator linear_op; /* these two show the chain to the strategy */
     iterate linear_at;
     strategy linear;
+    double last_residual;
     size_t patterns; /* that the chain has had */
 } soft_search;
 
