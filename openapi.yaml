@@ -1043,6 +1043,8 @@ components:
                   next: {$ref: "#/components/schemas/Label"}
                   probability: {$ref: "#/components/schemas/Probability"}
                   count: {type: number, minimum: 0}
+                  lower: {$ref: "#/components/schemas/Probability"}
+                  upper: {$ref: "#/components/schemas/Probability"}
                   reward: {$ref: "#/components/schemas/Value"}
                   cost: {$ref: "#/components/schemas/Value"}
                   done: {$ref: "#/components/schemas/Done"}
@@ -1076,6 +1078,15 @@ components:
                     type: [array, "null"]
                     items: {type: [array, number, "null"], items: {$ref: "#/components/schemas/Probability"}}
             - {type: object, required: [Q], properties: {Q: *dense }}
+            - type: object
+              description: Intervals, in place of the probabilities.
+              required: [lower, upper]
+              properties:
+                lower: *dense
+                upper: *dense
+                layout: &layout
+                  description: The order of the axes. It is needed unless only one order fits the shape.
+                  enum: [action-state-next, state-action-next, state-next-action]
         - type: object
           properties:
             rewards: {$ref: "#/components/schemas/RewardTable"}
@@ -1140,7 +1151,11 @@ components:
               properties:
                 indptr: *indices
                 indices: *indices
-                data: {type: array, items: {$ref: "#/components/schemas/Probability"}}
+                data: &entries {type: array, items: {$ref: "#/components/schemas/Probability"}}
+            - type: object
+              description: Intervals, in place of `data`.
+              required: [indptr, indices, lower, upper]
+              properties: {indptr: *indices, indices: *indices, lower: *entries, upper: *entries }
             - type: object
               required: [Q]
               properties:
@@ -1164,9 +1179,7 @@ components:
         costs: {$ref: "#/components/schemas/RewardTable"}
         amounts: {$ref: "#/components/schemas/Amounts"}
         possible_actions: *possible
-        layout:
-          description: The axes of `P`. It is needed unless only one order fits the shape.
-          enum: [action-state-next, state-action-next, state-next-action]
+        layout: *layout
 
     GridForm:
       title: Grid
@@ -1251,7 +1264,24 @@ components:
         include:
           description: Optional parts of the answer.
           type: array
-          items: {enum: [q_values, optimal_actions, values_by_stage, measures, occupancy, stationary, distribution_by_stage]}
+          items: {enum: [q_values, optimal_actions, values_by_stage, nature_rows, measures, occupancy, stationary, distribution_by_stage]}
+        temperature:
+          description: Above 0, logit choice. The backup is T log(sum of exp(Q / T)), and the answer has `policy_probabilities`.
+          type: number
+          minimum: 0
+        l1_radius:
+          description: Nature picks each row from those within this L1 distance, on the same next states.
+          type: number
+          minimum: 0
+          maximum: 2
+        confidence:
+          description: For counts, a radius for each row, such that all hold together with this probability.
+          type: number
+          minimum: 0
+          exclusiveMaximum: 1
+        nature: &nature
+          description: Which case of uncertain probabilities is solved; `worst` unless given.
+          enum: [worst, best]
         weights:
           description: By measure. The reward is the weighted sum, maximised unless `objective` says otherwise.
           type: object
@@ -1444,6 +1474,22 @@ components:
           description: Under a finite horizon, `[stage][state]`.
           type: array
           items: {$ref: "#/components/schemas/Policy"}
+        temperature: {type: number}
+        nature: *nature
+        nature_rows: &nature-rows
+          description: The rows that nature chose, as `transitions`; under a horizon, at stage 0.
+          type: array
+          items:
+            type: object
+            required: [state, action, next, probability]
+            properties:
+              state: {$ref: "#/components/schemas/Label"}
+              action: {$ref: "#/components/schemas/Action"}
+              next: {$ref: "#/components/schemas/Label"}
+              probability: {type: number}
+              reward: {type: number}
+              cost: {type: number}
+              done: {type: boolean}
         values_by_stage:
           description: "`[stage][state]`, ending with the final values."
           type: array
@@ -1614,6 +1660,9 @@ components:
         policy:
           description: The given actions, unless some are drawn at random.
           $ref: "#/components/schemas/Policy"
+        temperature: {type: number}
+        nature: *nature
+        nature_rows: *nature-rows
         values_by_stage: {type: array, items: {$ref: "#/components/schemas/Values"}}
         q_values:
           description: "`[state][action]`: what that action earns if the policy is followed after it."
