@@ -1135,7 +1135,7 @@ components:
       title: Pairs
       description: |
         The form for large models, as in QuantEcon and SciPy: an entry a state-action pair, in any
-        order, and the CSR matrix of pairs by next states.
+        order, and the CSR matrix of pairs by next states. Beside `indices`, rewards may also be by entry.
       allOf:
         - type: object
           required: [s_indices, a_indices]

@@ -50,6 +50,39 @@ def test_sparse_matrices(kind):
         mdpd.solve(Q=kind(Q.reshape(12, 4)[:11]), R=R, gamma=0.9)
 
 
+def by_action(cube):
+    return [sp.csr_array(matrix) for matrix in np.swapaxes(cube, 0, 1)]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        {"Q": Q, "R": BY_OUTCOME, "l1_radius": 0.3},
+        {"lower": Q / 2, "upper": np.minimum(2 * Q, 1), "R": BY_OUTCOME},
+        {"rates": 3 * Q, "R": BY_OUTCOME, "reward_rates": R},
+        {"Q": Q, "R": R, "durations": np.exp(BY_OUTCOME)},
+    ],
+)
+def test_sparse_matrices_mean_what_full_ones_do(model):
+    sparse = {key: by_action(value) for key, value in model.items() if np.ndim(value) == 3}
+    full = mdpd.solve(model, gamma=0.9, layout="state-action-next")
+    assert mdpd.solve(model | sparse, gamma=0.9).values == pytest.approx(full.values)
+
+
+def test_rewards_by_entry():
+    moves = sp.csr_array([[0, 0.25, 0.75], [0, 0, 1], [0, 0, 0]])
+    paid = np.array([[0, 8, 4], [0, 0, 2], [0, 0, 0]])
+    model = {"P": moves, "R": paid, "terminal": [2], "gamma": 1}
+    assert mdpd.solve(model).values == pytest.approx([5.5, 2, 0])
+    drawn = mdpd.simulate(model, start=0)
+    assert (drawn.min, drawn.max) == (4, 10)
+    with pytest.raises(mdpd.Refusal) as refusal:
+        mdpd.solve(model, R=np.where(paid == 2, np.nan, paid))
+    assert refusal.value.pointer == "/R/2"
+    with pytest.raises(ValueError, match="nowhere be above upper"):
+        mdpd.solve(upper=moves, lower=np.eye(3), R=paid, gamma=0.5)
+
+
 def test_quantecon_keeps_its_beta_unless_told():
     ddp = DiscreteDP(R, Q, 0.9)
     for form in ddp, ddp.to_sa_pair_form(sparse=False), ddp.to_sa_pair_form():

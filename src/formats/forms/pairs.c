@@ -118,6 +118,14 @@ static bool check_within_matrix(const assembly *work) {
     return true;
 }
 
+/* Where there are as many entries as pairs, the rewards are the pairs'. */
+static bool pays_by_entry(const assembly *work) {
+    const table *data = table_of(work, TABLE_DATA);
+    uint32_t count = table_of(work, TABLE_REWARDS)->shape[0];
+    return data->key && count == data->shape[0] &&
+           count != table_of(work, TABLE_S_INDICES)->shape[0];
+}
+
 static bool assemble_pairs(assembly *work) {
     model_draft *draft = work->draft;
     table *tables = work->request->tables;
@@ -127,14 +135,18 @@ static bool assemble_pairs(assembly *work) {
         !assembly_stand_in_rewards(work, pairs) ||
         !assembly_need(work, TABLE_REWARDS, "rewards", 1, 1, "one number for each pair") ||
         !check_length(work, TABLE_A_INDICES, pairs, "one for each of s_indices") ||
-        !check_length(work, TABLE_REWARDS, pairs, "one for each of s_indices") ||
+        !(pays_by_entry(work) ||
+          check_length(work, TABLE_REWARDS, pairs,
+                       tables[TABLE_DATA].key ? "one for each of s_indices, or of indices"
+                                              : "one for each of s_indices")) ||
         !(tables[TABLE_PROBABILITIES].key ? take_dense_matrix : take_sparse_matrix)(work, pairs))
         return false;
     draft->n_rows = pairs;
     draft->unique_rows = true;
     draft->state = take_column(&tables[TABLE_S_INDICES].index);
     draft->action = take_column(&tables[TABLE_A_INDICES].index);
-    draft->row_reward = take_column(&tables[TABLE_REWARDS].value);
+    *(pays_by_entry(work) ? &draft->reward : &draft->row_reward) =
+        take_column(&tables[TABLE_REWARDS].value);
     uint32_t n_states = count_states(work), n_actions = count_up_to_largest(draft->action, pairs);
     if (draft->action_labels)
         n_actions = MAX(n_actions, labels_count(draft->action_labels));
@@ -153,7 +165,8 @@ static void locate_pair(const assembly *work, const draft_place *place) {
     if (place->field == DRAFT_PAIR)
         error_point_to(work->error, PATH_INDEX(PATH("a_indices"), place->row));
     else if (place->field == DRAFT_REWARD)
-        error_point_to(work->error, PATH_INDEX(PATH(work->rewards->key), place->row));
+        error_point_to(work->error, PATH_INDEX(PATH(work->rewards->key),
+                                               pays_by_entry(work) ? place->outcome : place->row));
     else if (dense && place->field != DRAFT_DISTRIBUTION)
         error_point_to(work->error, PATH_INDEX(matrix_row, place->next));
     else if (dense || place->outcome == table_of(work, TABLE_DATA)->shape[0])

@@ -51,8 +51,8 @@ class Answer:
         if actions.dtype.kind != "U":
             return array
         # To keep the answer small, it holds indices in place of names. Each scenario has its own.
-        items = list(np.indices(array.shape, sparse=True))[: stem.count(_RESULTS)]
-        names: NDArray[Any] = actions[(*items, array)]
+        places: tuple[NDArray[Any], ...] = np.indices(array.shape, sparse=True)
+        names: NDArray[Any] = actions[(*places[: stem.count(_RESULTS)], array)]
         names[array < 0] = ""
         return names
 

@@ -16,13 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .body import MOST_IN_QUERY, Content, File, is_npy, label_text, npy
+from .sparse import MATRICES, REWARDS, dense, take_sparse
 
 Keys = dict[str, Any]
 
 _DISCOUNTS = {"gamma", "discount", "beta", "discount_rate", "gammas"}
-_REWARDS = "rewards", "R", "costs", "cost"
-_MATRICES = "P", "Q", "transition_probabilities", "rates"
-_BY_PAIR = {*_REWARDS, "durations", "reward_rates", "cost_rates"}
 
 
 def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
@@ -38,13 +36,13 @@ def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
     for key, value in list(keys.items()):
         if isinstance(value, os.PathLike):
             files.append(_file(keys.pop(key))._replace(key=key))
-        elif key in _MATRICES:
-            _take_sparse(keys, key)
+        elif key in MATRICES:
+            take_sparse(keys, key)
         elif _is_frame(value) and key == "transitions":
             files.append(_rows(keys.pop(key)))
-        elif hasattr(value, "iloc") and key in _REWARDS:
+        elif hasattr(value, "iloc") and key in REWARDS:
             keys[key] = _rewards(value, "cost" if key.startswith("cost") else "reward")
-    return {key: _dense(value) for key, value in keys.items()}, files
+    return {key: dense(value) for key, value in keys.items()}, files
 
 
 def _unpack(model: Any, given: Keys) -> tuple[Keys, list[File]]:
@@ -140,75 +138,6 @@ def _quantecon(model: Any, given: Keys) -> Keys:
     if is_discounted and all(given.get(key) is None for key in _DISCOUNTS):
         keys["beta"] = model.beta
     return keys
-
-
-# ---- SciPy
-
-
-def _is_sparse(value: Any) -> bool:
-    return hasattr(value, "tocsr")
-
-
-def _is_by_action(value: Any) -> bool:
-    """Whether it is a sparse matrix for each action, as pymdptoolbox has them."""
-    is_list = isinstance(value, list | tuple) or getattr(value, "dtype", None) == np.dtype(object)
-    return is_list and len(value) > 0 and _is_sparse(value[0])
-
-
-def _take_sparse(keys: Keys, key: str) -> None:
-    """Turns sparse probabilities into the pairs form."""
-    by_action = _is_by_action(keys[key])
-    if not (by_action or _is_sparse(keys[key])):
-        return
-    matrix = _stacked(keys.pop(key)) if by_action else keys.pop(key).tocsr()
-    n_pairs, n_states = matrix.shape
-    keys.update(indptr=matrix.indptr, indices=matrix.indices, n_states=n_states)
-    keys["rates" if key == "rates" else "data"] = matrix.data
-    if keys.get("s_indices") is not None:
-        return
-    if n_pairs % n_states:
-        raise ValueError(f"{key} has {n_pairs} rows for {n_states} states, so give s_indices")
-    pairs, n_actions = np.arange(n_pairs, dtype=np.int32), n_pairs // n_states
-    states, actions = np.divmod(pairs, n_states)[::-1] if by_action else np.divmod(pairs, n_actions)
-    keys.update(s_indices=states, a_indices=actions)
-    for name in keys.keys() & _BY_PAIR:
-        keys[name] = _by_pair(name, keys[name], matrix, states, actions)
-    for name in keys.keys() & {"rewards_by_stage", "costs_by_stage"}:
-        keys[name] = [_by_pair(name, each, matrix, states, actions) for each in keys[name]]
-
-
-def _stacked(matrices: Any) -> Any:
-    import scipy.sparse
-
-    return scipy.sparse.vstack(list(map(scipy.sparse.csr_matrix, matrices)), format="csr")
-
-
-def _by_pair(name: str, rewards: Any, matrix: Any, states: Any, actions: Any) -> Any:
-    n_pairs, n_states = matrix.shape
-    if _is_by_action(rewards) or np.ndim(rewards) == 3:
-        rewards = _stacked(rewards)
-    if np.shape(rewards) == matrix.shape and name == "durations":  # one for each entry
-        rows = np.arange(n_pairs).repeat(np.diff(matrix.indptr))
-        return np.asarray(_stacked([rewards])[rows, matrix.indices]).ravel()
-    if np.shape(rewards) == matrix.shape:  # by outcome, of which the pairs form holds the mean
-        weights = matrix.maximum(0)  # without the diagonal of a generator
-        totals = np.asarray(weights.sum(1)).ravel()
-        return np.asarray(weights.multiply(rewards).sum(1)).ravel() / np.where(totals, totals, 1)
-    rewards = np.asarray(_dense(rewards))
-    if rewards.shape == (n_states, n_pairs // n_states):
-        return rewards[states, actions]
-    if rewards.shape not in ((n_states,), (n_pairs,)):
-        raise ValueError(f"{name} has the shape {rewards.shape}, but there are {n_states} states")
-    return rewards[states] if len(rewards) == n_states else rewards
-
-
-def _dense(value: Any) -> Any:
-    """One array, where the value is a sparse matrix or a list of like arrays."""
-    if _is_sparse(value):
-        return value.toarray()
-    if isinstance(value, list | tuple) and value and isinstance(value[0], np.ndarray):
-        return np.array(value) if len(set(map(np.shape, value))) == 1 else value
-    return np.asarray(value) if isinstance(value, np.matrix) else value
 
 
 # ---- pandas
