@@ -247,7 +247,8 @@ void input_close(api_input *input, bool failed) {
     mdpd_model_free(input->weighted);
     options_free(&input->options);
     document_free(&input->body);
-    document_free(&input->query);
+    if (input->request->n_parameters)
+        document_free(&input->query);
     loaded_model_free(&input->own);
     if (input->stored)
         input->request->library->release_model(input->request->library->context, input->stored);

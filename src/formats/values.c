@@ -7,11 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-const json_t *member(const json_t *object, const char *key) {
-    const json_t *value = json_object_get(object, key);
-    return json_is_null(value) ? NULL : value;
-}
-
 pointer place_name(const path *place) {
     pointer name = pointer_to(place);
     memmove(name.text, name.text + 1, sizeof name.text - 1);

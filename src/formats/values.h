@@ -8,8 +8,12 @@
 
 #include <jansson.h>
 
-/* NULL where the key is absent or null. */
-const json_t *member(const json_t *object, const char *key);
+/* NULL where the key is absent or null. A request asks for a hundred, so it is inline, where the
+ * length of a constant key costs nothing. */
+static inline const json_t *member(const json_t *object, const char *key) {
+    const json_t *value = object && key ? json_object_getn(object, key, strlen(key)) : NULL;
+    return json_is_null(value) ? NULL : value;
+}
 
 static inline span value_span(const json_t *string) {
     return (span){json_string_value(string), json_string_length(string)};

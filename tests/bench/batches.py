@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import gammaln
 
-from harness import Server, Table, seconds_of, serve, show_ratio, show_seconds, wanted
+import harness
+from harness import NPZ, Reply, Server, Table, seconds_of, serve, show_ratio, show_seconds, wanted
 
 SCENARIOS = 1000
 GAMMA = 0.95
 OVERHEAD_BAR = 1.5
 NUMPY_BAR = 3
+ROUNDS = 5
+EXAMPLES = [
+    ("inventory", "mean", 4),
+    ("admission", "arriving", 0.45),
+    ("gambler", "heads", 0.4),
+    ("american-put", "volatility", 0.2),
+    ("job-search", "firing", 0.03),
+    ("battery", "efficiency", 0.9),
+    ("savings", "interest", 0.03),
+]
 
 INVENTORY = """
 param capacity = 20
@@ -122,25 +134,64 @@ def seconds_alone(server: Server, study: Study) -> float:
     return total
 
 
+def as_arrays(study: Study) -> bytes:
+    """The same request as npz, with the scenario as the first axis of what varies."""
+    arrays = {key: value for key, value in study.request.items() if not isinstance(value, dict)}
+    arrays |= {f"parameters.{key}": n for key, n in study.request.get("parameters", {}).items()}
+    scenarios = arrays.pop("scenarios")
+    if "rewards" in scenarios[0]:
+        arrays["scenarios.rewards"] = [one["rewards"] for one in scenarios]
+    for name in scenarios[0].get("parameters", []):
+        arrays[f"scenarios.parameters.{name}"] = [one["parameters"][name] for one in scenarios]
+    return harness.npz_bytes(**arrays, gamma=GAMMA)
+
+
+def quickest(replies: Iterable[Reply]) -> Reply:
+    return min(replies, key=lambda reply: reply.seconds)
+
+
 def measure(server: Server, study: Study, table: Table) -> None:
     body = json.dumps(study.request | {"gamma": GAMMA}, separators=(",", ":")).encode()
+    arrays, headers = as_arrays(study), {"Content-Type": NPZ, "Accept": NPZ}
     rounds = [
-        (server.post("/batch", body), seconds_of(lambda: numpy_loop(study))) for _ in range(7)
+        (
+            server.post("/batch", body),
+            server.request("POST", "/batch", arrays, headers),
+            seconds_of(lambda: numpy_loop(study)),
+        )
+        for _ in range(ROUNDS)
     ]
-    reply = min((ours for ours, _ in rounds), key=lambda ours: ours.seconds)
-    answer, theirs = reply.json(), min(seconds for _, seconds in rounds)
-    for result, values in zip(answer["results"], numpy_loop(study), strict=True):
+    reply, packed = quickest(one[0] for one in rounds), quickest(one[1] for one in rounds)
+    answer, theirs, truth = reply.json(), min(one[2] for one in rounds), numpy_loop(study)
+    for result, values in zip(answer["results"], truth, strict=True):
         np.testing.assert_allclose(result["values"], values, 0, result["error_bound"] + 1e-9)
-    solves = answer["timing"]["solve"]
-    overhead, lead = reply.seconds / solves, theirs / reply.seconds
+    np.testing.assert_allclose(np.load(io.BytesIO(packed.body))["results.values"], truth, 0, 1e-6)
+    overheads = (
+        reply.seconds / t for t in (answer["timing"]["solve"], seconds_alone(server, study))
+    )
+    leads = (theirs / ours.seconds for ours in (reply, packed))
     table.add(
         study.name,
         show_seconds(reply.seconds),
-        show_seconds(solves),
-        verdict(overhead, overhead <= OVERHEAD_BAR),
-        show_seconds(seconds_alone(server, study)),
+        *(verdict(overhead, overhead <= OVERHEAD_BAR) for overhead in overheads),
         show_seconds(theirs),
-        verdict(lead, lead >= NUMPY_BAR),
+        *(verdict(lead, lead >= NUMPY_BAR) for lead in leads),
+    )
+
+
+def measure_example(server: Server, name: str, parameter: str, usual: float, table: Table) -> None:
+    """A shipped example, with one parameter drawn within a tenth of its usual value."""
+    text = (harness.ROOT / "docs/examples" / f"{name}.mdpd").read_text()
+    drawn = usual * np.random.default_rng(0).uniform(0.9, 1.1, SCENARIOS)
+    scenarios = [{"parameters": {parameter: value}} for value in drawn]
+    body = json.dumps({"formulas": text, "at": [], "scenarios": scenarios}).encode()
+    reply = quickest(server.post("/batch", body) for _ in range(2))
+    answer = reply.json()
+    if answer["status"] != "optimal" or answer["n_failed"]:
+        raise RuntimeError(f"{name} ended with {answer['status']}, {answer['n_failed']} failed")
+    overhead = reply.seconds / answer["timing"]["solve"]
+    table.add(
+        name, parameter, show_seconds(reply.seconds), verdict(overhead, overhead <= OVERHEAD_BAR)
     )
 
 
@@ -156,15 +207,20 @@ def race() -> None:
         f"A batch of {SCENARIOS:,} scenarios on one core",
         "Scenarios",
         "Request",
-        "Its solves",
         f"Over its solves (bar {OVERHEAD_BAR}x)",
-        "The solves, sent alone",
+        "Over the same solves, sent alone",
         "NumPy loop",
         f"Lead (bar {NUMPY_BAR}x)",
+        "Lead as npz",
     )
     with serve("--cores", "1") as server:
         for study in studies():
             measure(server, study, table)
+        if wanted("examples"):
+            columns = "Example", "Parameter", "Request", "Over its solves"
+            table = Table("The same for the examples, with no values by state", *columns)
+            for example in EXAMPLES:
+                measure_example(server, *example, table)
 
 
 def run() -> None:

@@ -106,6 +106,8 @@ void crew_trim_stores(crew *team) {
 size_t crew_evaluate(crew *team, state_run states, uint32_t stage) {
     crew_trim_stores(team);
     team->stage = stage;
+    if (2 * states.count < 3 * team->batch_states) /* the few left over do not repay a core */
+        team->batch_states = MAX(team->batch_states, states.count);
     team->n_batches = MIN(howmany(states.count, team->batch_states), team->most_batches);
     for (size_t i = 0; i < team->n_batches; i++)
         team->batches[i].states = run_part(states, i * team->batch_states, team->batch_states);
