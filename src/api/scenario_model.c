@@ -64,11 +64,17 @@ static void read_ahead(const scenario_base *base, uint32_t index, scenario_memor
     }
 }
 
+static bool may_vary(const scenario_base *base, uint32_t index, const json_t *members,
+                     const scenario_memory *last) {
+    return !last->varies_in_vain && last->end - index >= LEAST_VARIATIONS &&
+           (base->operation == &solve_operation || base->operation == &evaluate_operation) &&
+           variations_allow(members);
+}
+
 static void open_variations(const scenario_base *base, uint32_t index, const json_t *members,
                             scenario_memory *last) {
-    if (last->varies_in_vain || last->end - index < LEAST_VARIATIONS ||
-        (base->operation != &solve_operation && base->operation != &evaluate_operation) ||
-        !variations_suit(&last->expanded, members))
+    if (!may_vary(base, index, members, last) ||
+        (last->varies_in_vain = !variations_suit(&last->expanded)))
         return;
     read_ahead(base, index, last);
     const json_t *each[LIMIT_SCENARIOS_IN_A_SHARE];
@@ -132,5 +138,6 @@ bool scenario_find_model(const scenario_base *base, uint32_t index, api_input *i
         memo.model = &last->expanded.model;
     if (memo.model && (parameters == memo.parameters || json_equal(parameters, memo.parameters)))
         return lend_expansion(input, last);
+    memo.rows_worth = may_vary(base, index, members, last) ? VARIATIONS_ROWS_WORTH : 0;
     return expand(base, index, input, &memo, last);
 }

@@ -125,8 +125,8 @@ static void pay_pairs(row_reader *self, uint32_t stage) {
                 own + rows->outcomes.reward[rows->outcomes.first[pairs[i].pair] + k];
     }
     self->stage.outcome_reward = paid;
-    self->stage.rewards =
-        (reward_bounds){gains, losses, MODEL_RELATIVE_ERROR + DBL_EPSILON, rows->reward_slack};
+    self->stage.rewards = (reward_bounds){
+        gains, losses, MODEL_RELATIVE_ERROR + rows->added_error + DBL_EPSILON, rows->reward_slack};
 }
 
 /* The edges stay while the same pairs hold, and so may their rewards. */

@@ -65,6 +65,7 @@ OF_ROWS = [
     ({"formulas": REPAIR, "gamma": 0.9}, {"l1_radius": 0.1}),
     ({"formulas": REPAIR, "criterion": "average", "include": ["stationary"]}, {"gamma": 0.9}),
     ({"formulas": REPAIR, "criterion": "reach", "goal": [[3, 3]], "horizon": 5}, {"horizon": 2}),
+    ({"formulas": REPAIR, "horizon": 3, "final_values": ["-Infinity"] + 15 * [1]}, {}),
     ({"formulas": BY_STAGE, "horizon": 3}, {"temperature": 1}),
     ({"formulas": QUEUE, "discount_rate": 0.1}, {"discount_rate": 0.5}),
     ({"formulas": QUEUE, "criterion": "average"}, {"discount_rate": 0.5}),
@@ -124,7 +125,7 @@ def check_formats(server, request, answer):
     for i, result in enumerate(answer["results"]):
         own = [row for row in rows if row["scenario"] == str(i) and row.get("stage", "0") == "0"]
         if i != FAULTY:
-            assert [float(row["value"]) for row in own] == result["values"], i
+            assert [float(row["value"]) for row in own] == list(map(float, result["values"])), i
             assert {float(row["risk"]) for row in own} == {result["scenario"]["parameters"]["risk"]}
 
 
@@ -159,6 +160,32 @@ class Batches(unittest.TestCase):
             for request, change in OF_FACTORS + OF_ROWS:
                 with self.subTest(request | {"formulas": ...}, change=change):
                     check_study(server, request, change)
+
+    def test_tables(self):
+        """Rows by stage take new weights, and rows with rates take new rewards."""
+        moves = [(s, a, (s + a + 1) % 3) for s in range(3) for a in range(2)]
+        rows = [{"state": s, "action": a, "next_state": to, "wear": s * a} for s, a, to in moves]
+        staged = [row | {"probability": 1, "reward": row["state"]} for row in rows]
+        staged += [row | {"stage": 1, "reward": -1} for row in staged[:2]]
+        timed = [row | {"rate": 1 + row["action"], "reward": 1} for row in rows]
+        weights = [{"weights": {"reward": 1, "wear": i / 4 - 2}} for i in range(20)]
+        paid = [[row | {"reward": (i * row["wear"]) % 5} for row in timed] for i in range(20)]
+        keys = "state", "action", "reward"
+        rewards = [{"rewards": [{key: row[key] for key in keys} for row in one]} for one in paid]
+        studies = [
+            ({"transitions": staged, "horizon": 3}, weights, weights),
+            ({"transitions": timed, "discount_rate": 0.1}, weights, weights),
+            (
+                {"transitions": timed, "criterion": "average"},
+                rewards,
+                [{"transitions": one} for one in paid],
+            ),
+        ]
+        with serve() as server:
+            for request, scenarios, alone in studies:
+                results = send(server, "/batch", request | {"scenarios": scenarios})["results"]
+                for found, own in zip(results, alone, strict=True):
+                    check_same(found, send(server, "/solve", request | own), 1e-5, str(own))
 
     def test_factors(self):
         with serve_factored() as server:

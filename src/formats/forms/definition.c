@@ -299,8 +299,8 @@ bool definition_expand(document *request, program **source, const model_need *ne
     uint32_t horizon = options.solver.horizon;
     watch limits = definition_limits(need, options.solver.time_limit);
     bool is_endless = options.solver.criterion == MDPD_AVERAGE;
-    factoring_request factoring = {is_endless ? 1 : options.solver.gamma, horizon, &limits, NULL,
-                                   0};
+    factoring_request factoring = {is_endless ? 1 : options.solver.gamma, horizon, &limits,
+                                   .least_flat_work = need->memo.rows_worth};
     options_free(&options);
     if (ok && program_uses_stage(model) && !horizon && isinf(need->most_built))
         return fail_in_source(error, model->stage_place,

@@ -47,13 +47,17 @@ static bool is_plain(const char *key) {
     return false;
 }
 
-bool variations_suit(const loaded_model *loaded, const json_t *members) {
-    const mdpd_model *model = loaded->model;
+bool variations_allow(const json_t *members) {
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)members, key, value)
         if (!is_plain(key))
             return false;
+    return true;
+}
+
+bool variations_suit(const loaded_model *loaded) {
+    const mdpd_model *model = loaded->model;
     return strcmp(loaded->form, formulas_form.name) == 0 && model->next && !model->lender &&
            !model->clock.rate && !model->clock.duration && !model->outcome_source &&
            !model->state_sets && model->n_states <= MOST_STATES && model->n_entries <= MOST_ENTRIES;

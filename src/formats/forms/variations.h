@@ -11,9 +11,15 @@
 
 typedef struct variations variations;
 
-/* Whether `loaded`, which was expanded for these members, is a model whose numbers can be renewed.
- */
-bool variations_suit(const loaded_model *loaded, const json_t *members);
+/* As model_factors.flat_work, of about 130,000 transitions. Up to there, renewing a model's rows is
+ * quicker than factoring it for each scenario. */
+#define VARIATIONS_ROWS_WORTH 3e6
+
+/* Whether the request has no key that would keep its model from being varied. */
+bool variations_allow(const json_t *members);
+
+/* Whether its numbers can be renewed. */
+bool variations_suit(const loaded_model *loaded);
 
 /* `members` and `loaded` are the first scenario's, and the latter must outlast the result. NULL if
  * they differ in more than numbers, or in nothing. */

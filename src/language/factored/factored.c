@@ -126,6 +126,7 @@ static bool fill_model(factoring *job, factoring_request *request, mdpd_model *m
     model_factors *made = (model_factors *)model->factors;
     open_budget(job, request->gamma, request->horizon);
     bool ok = take_turns(job, request, made) && settle_cost(job, &made->flat_work) &&
+              (made->flat_work >= request->least_flat_work || decline(job)) &&
               find_landings(job, model, made) && find_terminal_states(job, model, made) &&
               ((made->period = find_period(job->model)) || fail_memory(job->error)) &&
               flat_labels(job->space, &model->state_labels, &model->action_labels, job->error);

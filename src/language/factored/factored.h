@@ -8,6 +8,7 @@ typedef struct factoring_request {
     double gamma;     /* these two only say how long a solve will be */
     uint32_t horizon; /* or 0 */
     const watch *limits;
+    double least_flat_work; /* it declines a model whose `flat_work` is less */
 
     /* Out, where it declines for want of room: the variable, or NULL for the states themselves,
      * whose factor would have this many entries. */
