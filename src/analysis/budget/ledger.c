@@ -1,15 +1,12 @@
 #include "analysis/budget/ledger.h"
 
 #include "base/error.h"
-#include "base/extremes.h"
-#include "base/limits.h"
 #include "base/memory.h"
 #include "model/clock.h"
 #include "model/column.h"
 #include "model/flatten.h"
 #include "solver/kernel.h"
 
-#include <float.h>
 #include <sys/param.h>
 
 /* Of comparing two pairs by price; or of a random policy's weights, of which at most LEDGER_AMOUNTS
@@ -19,8 +16,10 @@
 enum {
     /* Past this many rows' entries, the solver gains more by eliminating actions. */
     MOST_ENTRIES = 1 << 12,
-    /* Of all the stages. A pass over them takes some milliseconds, and cannot be stopped. */
-    MOST_BYTES = 64 << 20
+    /* Of all the pages. Past the processor's caches, reading the stages again is quicker. */
+    MOST_BYTES = 4 << 20,
+    /* Entries times stages. A pass then takes some milliseconds, so it need not be stoppable. */
+    MOST_WORK = 1 << 22
 };
 
 /* The model that pays one amount, a stage at a time. */
@@ -28,7 +27,6 @@ typedef struct payer {
     const mdpd_model *model;
     mdpd_model *made; /* the same, unless that is the caller's */
     stage_reader *reader;
-    double size, error; /* of its values, from the stage in hand on */
 } payer;
 
 typedef struct bookkeeper {
@@ -98,47 +96,28 @@ static bool start_page(bookkeeper *job, const model_stage *stage, ledger_page *p
     return true;
 }
 
-/* Returns the largest size. */
-static double fill_lane(quad *to, uint32_t lane, double sign, const double *from, size_t count) {
-    double largest = 0;
-    for (size_t i = 0; i < count; i++) {
+static void fill_lane(quad *to, uint32_t lane, double sign, const double *from, size_t count) {
+    for (size_t i = 0; i < count; i++)
         to[i][lane] = sign * from[i];
-        largest = larger(largest, fabs(from[i]));
-    }
-    return largest;
 }
 
-/* What one stage adds to the size and the error of an amount's values. */
-typedef struct stage_toll {
-    double paid, worth; /* the largest sizes */
-    double relative, slack;
-} stage_toll;
-
+/* Amount 0 comes first, and its layers are the page's. So their error counts for each amount. */
 static bool enter_amount(bookkeeper *job, uint32_t index, const model_stage *stage,
-                         ledger_page *page, stage_toll *toll) {
+                         ledger_page *page) {
     size_t n = stage->choices.n_states, pairs = stage->choices.n_pairs;
     double sign = job->amounts[index].sign;
     double *paid = buffer_renew(&job->numbers, pairs + 1, sizeof *paid);
     if (!paid || !expect_pair_rewards(stage, job->sums, paid))
         return fail_memory(job->call->error);
     fill_lane(page->paid, index, sign, paid, pairs);
-    *toll = (stage_toll){.paid = stage->rewards.gains + stage->rewards.losses,
-                         .relative = error_of_stage(stage),
-                         .slack = stage->rewards.slack};
+    page->largest[index] = stage->rewards.gains + stage->rewards.losses;
+    page->relative[index] = larger(error_of_stage(stage) + CHOOSING_ERROR, page->relative[0]);
+    page->slack[index] = stage->rewards.slack;
     if (stage->choices.worth && !page->worth)
         page->worth = memset(page->paid + pairs, 0, n * sizeof(quad));
     if (stage->choices.worth)
-        toll->worth = fill_lane(page->worth, index, sign, stage->choices.worth, n);
+        fill_lane(page->worth, index, sign, stage->choices.worth, n);
     return true;
-}
-
-/* `moving` is the relative error of the layers that the page has. */
-static void add_toll(payer *one, stage_toll toll, double moving, const budget_call *call) {
-    double gamma = call->options.gamma;
-    one->size = larger(toll.worth, toll.paid + gamma * one->size);
-    double added = (larger(toll.relative, moving) + CHOOSING_ERROR) * one->size + toll.slack;
-    one->error = rounded_up(gamma * one->error + added +
-                            (one->size > 0 ? larger(one->size, 1) * DBL_MIN : 0));
 }
 
 /* ---- From stages, or from rows */
@@ -147,20 +126,16 @@ static bool read_stages(bookkeeper *job) {
     budget_call *call = job->call;
     for (uint32_t stage = call->options.horizon; job->suits && stage--;) {
         ledger_page *page = &job->book->pages[stage];
-        double moving = 0;
         job->suits = allowance_status(&call->left) == MDPD_OPTIMAL;
         for (uint32_t i = 0; job->suits && i < job->n_amounts; i++) {
             stage_reader *reader = job->payers[i].reader;
             const model_stage *loaded = reader->load(reader, stage, call->error);
-            stage_toll toll = {0};
             if (!loaded || (!i && !start_page(job, loaded, page)))
                 return false;
             job->suits =
                 job->suits && loaded->choices.n_pairs == page->first_pair[call->model->n_states];
-            if (job->suits && !enter_amount(job, i, loaded, page, &toll))
+            if (job->suits && !enter_amount(job, i, loaded, page))
                 return false;
-            moving = i ? moving : toll.relative;
-            add_toll(&job->payers[i], toll, moving, call);
         }
     }
     return true;
@@ -175,12 +150,9 @@ static bool read_rows(bookkeeper *job) {
     for (uint32_t i = 0; job->suits && i < job->n_amounts; i++) {
         stage_layer layer;
         const model_stage stage = stage_of_rows(job->payers[i].model, identity, &layer);
-        stage_toll toll = {0};
         if ((!i && !start_page(job, &stage, job->book->pages)) ||
-            (job->suits && !enter_amount(job, i, &stage, job->book->pages, &toll)))
+            (job->suits && !enter_amount(job, i, &stage, job->book->pages)))
             return false;
-        for (uint32_t left = job->call->options.horizon; left; left--)
-            add_toll(&job->payers[i], toll, 0, job->call);
     }
     return true;
 }
@@ -210,7 +182,7 @@ static bool open_payer(bookkeeper *job, uint32_t index) {
     if (one->reader &&
         !one->reader->read_worth(one->reader, call->options.horizon, last, call->error))
         return false;
-    one->size = fill_lane(job->book->final_values, index, of.sign, last, n);
+    fill_lane(job->book->final_values, index, of.sign, last, n);
     return true;
 }
 
@@ -224,7 +196,7 @@ static bool may_suit(const budget_call *call, uint32_t n_amounts) {
     return options->horizon && n_amounts <= LEDGER_AMOUNTS && options->algorithm == MDPD_AUTO &&
            options->tolerance != 0 && !model->goal.states && !has_clock(model) &&
            !model->subnormal_error && (model->stages || (model->next && entries <= MOST_ENTRIES)) &&
-           (entries + model->n_states) * options->horizon <= MOST_BYTES / sizeof(quad);
+           (entries + model->n_states) * options->horizon <= MOST_WORK;
 }
 
 static bool fill_pages(bookkeeper *job) {
@@ -241,10 +213,6 @@ static bool fill_pages(bookkeeper *job) {
             return false;
     if (!(job->call->model->stages ? read_stages : read_rows)(job))
         return false;
-    for (uint32_t i = 0; i < job->n_amounts; i++) {
-        book->error[i] = job->payers[i].error * (1 + 0x1p-10);
-        job->suits &= job->payers[i].size < LIMIT_VALUE;
-    }
     book->values = scratch_new(&book->owned, quad, n);
     book->landings = scratch_zero(&book->owned, quad, landings_among(n));
     for (int i = 0; i < 2; i++)

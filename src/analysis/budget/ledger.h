@@ -21,9 +21,10 @@ typedef struct ledger_page {
     const uint32_t *first_pair, *action, *target;
     const stage_layer *layers;
     uint32_t n_layers;
-    quad *paid;  /* one a pair */
-    quad *worth; /* one a state; NULL if all are 0 */
-    void *block; /* holds whatever is not the model's own */
+    quad *paid;                    /* one a pair */
+    quad *worth;                   /* one a state; NULL if all are 0 */
+    quad largest, relative, slack; /* of a step's terms; and its errors, as in reward_bounds */
+    void *block;                   /* holds whatever is not the model's own */
 } ledger_page;
 
 typedef struct ledger {
@@ -31,9 +32,11 @@ typedef struct ledger {
     ledger_page *pages; /* one a stage, or one for all; NULL if the model does not suit */
     uint32_t n_pages;
     quad *final_values;
-    quad error; /* of any policy's values; weighted by any prices, also of the best ones */
 
-    quad *values; /* one a state, at stage 0, after each of the next two calls */
+    /* After ledger_find_best or ledger_evaluate. */
+    quad *values; /* one a state, at stage 0 */
+    quad error;   /* of those; weighted by the prices, it also covers what any policy earns more */
+
     quad *landings, *nodes[2];
     size_t most_nodes; /* in a layer, or as landings */
     scratch owned;

@@ -1,6 +1,12 @@
 #include "analysis/budget/ledger.h"
 #include "analysis/policy.h"
+#include "base/extremes.h"
+#include "base/limits.h"
 #include "solver/kernel.h"
+
+#include <float.h>
+
+typedef int64_t quad_bits __attribute__((vector_size(sizeof(quad))));
 
 static const ledger_page *page_at(const ledger *book, size_t stage) {
     return &book->pages[book->n_pages > 1 ? stage : 0];
@@ -38,11 +44,29 @@ ALWAYS_INLINE const quad *go_back(const ledger *book, const ledger_page *page) {
     return after;
 }
 
-ALWAYS_INLINE void land_in(const ledger *book, const quad *values) {
+/* Discounts the next stage's values, and adds the error that this stage will make. Values past the
+ * limit get an infinite one. DBL_MIN covers what underflows. */
+ALWAYS_INLINE void land_in(ledger *book, const ledger_page *page) {
     double gamma = book->call->options.gamma;
-    quad *landings = book->landings;
-    for (size_t state = 0, n = book->call->model->n_states; state < n; state++)
-        landings[state] = gamma * values[state];
+    quad *landings = book->landings, size = {0};
+    const quad *values = book->values;
+    for (size_t state = 0, n = book->call->model->n_states; state < n; state++) {
+        quad landed = landings[state] = gamma * values[state];
+        quad_bits magnitude = (quad_bits)landed & INT64_MAX;
+        raise_lanes(&size, (quad[]){(quad)magnitude});
+    }
+    size += page->largest;
+    quad error = gamma * book->error + page->relative * size + page->slack;
+    for (int i = 0; i < LEDGER_AMOUNTS; i++)
+        error[i] = size[i] > LIMIT_VALUE
+                       ? INFINITY
+                       : rounded_up(error[i] + (size[i] > 0 ? larger(size[i], 1) * DBL_MIN : 0));
+    book->error = error;
+}
+
+static quad *begin_pass(ledger *book) {
+    book->error = (quad){0};
+    return memcpy(book->values, book->final_values, book->call->model->n_states * sizeof(quad));
 }
 
 ALWAYS_INLINE double sum_of_lanes(const quad *lanes) {
@@ -52,10 +76,10 @@ ALWAYS_INLINE double sum_of_lanes(const quad *lanes) {
 VECTORISED void ledger_find_best(ledger *book, const double *price, uint32_t *actions) {
     const quad prices = *(const quad *)price;
     size_t n = book->call->model->n_states;
-    quad *values = memcpy(book->values, book->final_values, n * sizeof *values);
+    quad *values = begin_pass(book);
     for (size_t stage = book->call->options.horizon; stage--;) {
         const ledger_page page = *page_at(book, stage);
-        land_in(book, values);
+        land_in(book, &page);
         const quad *after = go_back(book, &page);
         for (size_t state = 0; state < n; state++) {
             uint32_t best = page.first_pair[state], end = page.first_pair[state + 1];
@@ -81,11 +105,11 @@ VECTORISED void ledger_evaluate(ledger *book, const mdpd_policy *policy) {
     const mdpd_model *model = book->call->model;
     size_t n = model->n_states, width = first_weight_of(model, n);
     bool by_action = pairs_vary(model);
-    quad *values = memcpy(book->values, book->final_values, n * sizeof *values);
+    quad *values = begin_pass(book);
     for (size_t stage = book->call->options.horizon; stage--;) {
         const ledger_page page = *page_at(book, stage);
         const double *weights = policy->weights + stage * width;
-        land_in(book, values);
+        land_in(book, &page);
         const quad *after = go_back(book, &page);
         for (size_t state = 0; state < n; state++) {
             uint32_t pair = page.first_pair[state], end = page.first_pair[state + 1];

@@ -249,7 +249,7 @@ static bool price_by_solver(pricer *p, const double *price, candidate *found) {
     }
 }
 
-/* The ledger's bound goes by the largest payments, which no good policy may ever make. */
+/* The ledger's bound counts the largest payment, which no good policy may ever make. */
 static bool is_accurate_enough(const pricer *p, double error, double size) {
     double tolerance = p->call->options.tolerance;
     return error <= (tolerance > 0 ? tolerance / 4 : LEDGER_ACCURACY * (size ? size : 1));
