@@ -70,8 +70,7 @@ static const struct refusal {
      "those count steps, not time, so use a discount, gamma 1 or the criterion \"average\", or "
      "keep the time in the state",
      ANY},
-    {FEATURE_INFINITE_END,
-     WITH(CONSTRAINTS) | WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(SWEEP) | WITH(FRONTIER),
+    {FEATURE_INFINITE_END, WITH(TEMPERATURE) | WITH(UNCERTAINTY) | WITH(SWEEP),
      "give a large finite penalty", ANY},
 };
 

@@ -202,3 +202,18 @@ class Staged(Model):
             total = total + (self.expected()[:, stage] * rule).sum(2) @ here
             here = self.options["gamma"] * np.einsum("s,sa,sat->t", here, rule, self.rows[stage])
         return total
+
+
+class StagedRows(Staged):
+    """The same as a table with a column for the stage."""
+
+    def request(self):
+        rows = [
+            {"stage": stage, "state": state, "action": action, "next": to, "probability": chance}
+            | dict(zip(self.names, self.paid[:, stage, state, action] + to / 4, strict=True))
+            for stage, state, action in np.argwhere(self.open)
+            for to, chance in enumerate(self.rows[stage, state, action])
+        ]
+        n, actions = self.allowed.shape
+        labels = {"states": list(range(n)), "actions": list(range(actions))}
+        return {"transitions": rows, "start": self.start, **labels, **self.options}

@@ -9,7 +9,7 @@ import mdpd
 import numpy as np
 import pytest
 from conftest import EXAMPLES
-from occupancy import CRITERIA, Model, Reaching, Staged, Timed
+from occupancy import CRITERIA, Model, Reaching, Staged, StagedRows, Timed
 
 SEEDS = range(int(os.environ.get("MDPD_TEST_SEEDS", "12")))
 NEAR = 1e-7  # of the linear program
@@ -24,6 +24,7 @@ KINDS = {
     },
     "reach": Reaching,
     "stages": Staged,
+    "rows by stage": StagedRows,
 }
 each_kind = pytest.mark.parametrize("kind", KINDS)
 
@@ -205,3 +206,19 @@ def test_scenarios_of_formulas_are_solved_as_alone():
     found = mdpd.batch(model, scenarios={"parameters": {"p": chances}}, **asked).results
     alone = [mdpd.solve(model, parameters={"p": p}, **asked).start_value for p in chances]
     np.testing.assert_allclose(found.start_value, alone, rtol=1e-9)
+
+
+@pytest.mark.parametrize("objective", ["maximize", "minimize"])
+def test_a_state_that_must_not_be_the_last_is_a_limit_of_0_on_ending_there(objective):
+    model = "state x in 0..4\nstart x = 2\naction a in -1..1\nup ~ bernoulli(0.3)\n"
+    model += "x' = clip(x + a + up * (a == 0), 0, 4)\nreward = x * x - 5 * x + a\n"
+    model += "measure moves = abs(a)\nmeasure bad = stage == 5 and (x' == 4 or x' == 2)"
+    never, limit = np.inf if objective == "minimize" else -np.inf, {"moves.at_most": 2.5}
+    asked = {"horizon": 6, "objective": objective}
+    finals = {"final_values": [0, 0, never, 0, never], **asked}
+    found = mdpd.solve(model, constraints=limit, **finals)
+    same = mdpd.solve(model, constraints=limit | {"bad.at_most": 0}, **asked)
+    assert found.start_value == pytest.approx(same.start_value, abs=1e-9)
+    assert found.start_measures.bad == 0
+    corners = mdpd.frontier(model, minimize=["moves", "bad"], **finals).results
+    assert corners.start_measures.bad.tolist() == [0]
