@@ -36,6 +36,7 @@ paths:
       summary: Find the optimal values and policy
       parameters: &query
         - $ref: "#/components/parameters/gamma"
+        - $ref: "#/components/parameters/discount_rate"
         - $ref: "#/components/parameters/horizon"
         - $ref: "#/components/parameters/criterion"
         - $ref: "#/components/parameters/goal"
@@ -805,6 +806,7 @@ components:
       description: Where the page starts. Take it from the last page's `next`.
       schema: {type: integer, format: int64, minimum: 1}
     gamma: {name: gamma, in: query, schema: {$ref: "#/components/schemas/Gamma"}}
+    discount_rate: {name: discount_rate, in: query, schema: {$ref: "#/components/schemas/DiscountRate"}}
     horizon: {name: horizon, in: query, schema: {$ref: "#/components/schemas/Horizon"}}
     criterion: {name: criterion, in: query, schema: {$ref: "#/components/schemas/Criterion"}}
     goal: {name: goal, in: query, description: "States with commas between them or as JSON, or the name of a label.", schema: {type: string}}
@@ -1043,6 +1045,11 @@ components:
                   next: {$ref: "#/components/schemas/Label"}
                   probability: {$ref: "#/components/schemas/Probability"}
                   count: {type: number, minimum: 0}
+                  rate: {type: number, description: "In place of `probability`: continuous time, with the reward paid at the jump."}
+                  duration: {type: [number, "null"], minimum: 0, description: The time that the step takes. Its reward is paid at its beginning.}
+                  reward_rate: {type: [number, "null"], description: Paid by unit of time while in the state and action.}
+                  cost_rate: {type: [number, "null"]}
+                  stage: {type: [integer, "null"], minimum: 0, description: "Under a horizon, the only stage at which the row holds. With none, it holds wherever its state and action have no rows of their own."}
                   lower: {$ref: "#/components/schemas/Probability"}
                   upper: {$ref: "#/components/schemas/Probability"}
                   reward: {$ref: "#/components/schemas/Value"}
@@ -1087,6 +1094,21 @@ components:
                 layout: &layout
                   description: The order of the axes. It is needed unless only one order fits the shape.
                   enum: [action-state-next, state-action-next, state-next-action]
+            - type: object
+              required: [rates]
+              properties:
+                rates:
+                  description: Of jumps in continuous time, in place of the probabilities. A generator's diagonal may be negative.
+                  type: array
+                  items: {type: [array, "null"], items: {type: [array, number, "null"], items: {type: number}}}
+                layout: *layout
+            - type: object
+              required: [transition_probabilities_by_stage]
+              properties: {transition_probabilities_by_stage: {type: array, items: *dense }}
+            - type: object
+              required: [P_by_stage]
+              properties: {P_by_stage: {type: array, items: *dense }, layout: *layout }
+        - $ref: "#/components/schemas/ArraysInTime"
         - type: object
           properties:
             rewards: {$ref: "#/components/schemas/RewardTable"}
@@ -1131,6 +1153,16 @@ components:
       type: object
       additionalProperties: {$ref: "#/components/schemas/RewardTable"}
 
+    ArraysInTime:
+      description: What any form of arrays may add. Each has a shape that its rewards could have, for each stage if its name says so.
+      type: object
+      properties:
+        durations: {$ref: "#/components/schemas/RewardTable"}
+        reward_rates: {$ref: "#/components/schemas/RewardTable"}
+        cost_rates: {$ref: "#/components/schemas/RewardTable"}
+        rewards_by_stage: &paid-by-stage {type: array, items: {$ref: "#/components/schemas/RewardTable"}}
+        costs_by_stage: *paid-by-stage
+
     PairsForm:
       title: Pairs
       description: |
@@ -1142,10 +1174,19 @@ components:
           properties:
             s_indices: &indices {type: array, items: {type: integer, minimum: 0}}
             a_indices: *indices
+            stage_indices: {type: array, items: {type: [integer, "null"], minimum: 0}, description: "The stage of each pair, or `null` for any."}
             rewards: {$ref: "#/components/schemas/RewardTable"}
             costs: {$ref: "#/components/schemas/RewardTable"}
             amounts: {$ref: "#/components/schemas/Amounts"}
+        - $ref: "#/components/schemas/ArraysInTime"
         - anyOf:
+            - type: object
+              description: Rates in continuous time, in place of `data` or of `Q`.
+              required: [rates]
+              properties:
+                indptr: *indices
+                indices: *indices
+                rates: {type: array, items: {type: [number, array, "null"], items: {type: number}}}
             - type: object
               required: [indptr, indices, data]
               properties:
@@ -1178,6 +1219,11 @@ components:
         rewards: {$ref: "#/components/schemas/RewardTable"}
         costs: {$ref: "#/components/schemas/RewardTable"}
         amounts: {$ref: "#/components/schemas/Amounts"}
+        durations: {$ref: "#/components/schemas/RewardTable"}
+        reward_rates: {$ref: "#/components/schemas/RewardTable"}
+        cost_rates: {$ref: "#/components/schemas/RewardTable"}
+        rewards_by_stage: *paid-by-stage
+        costs_by_stage: *paid-by-stage
         possible_actions: *possible
         layout: *layout
 
@@ -1238,10 +1284,15 @@ components:
       type: object
       properties:
         gamma: {$ref: "#/components/schemas/Gamma"}
+        discount_rate: {$ref: "#/components/schemas/DiscountRate"}
         horizon: {$ref: "#/components/schemas/Horizon"}
         final_values:
-          description: The values after the last stage of a `horizon`; zeros unless given.
-          $ref: "#/components/schemas/ValuesByState"
+          description: |
+            The values after the last stage of a `horizon`; zeros unless given. `"-Infinity"`, or `"Infinity"`
+            when minimising, marks a state that must not be the last.
+          anyOf:
+            - {type: array, items: {$ref: "#/components/schemas/Value"}}
+            - {type: object, additionalProperties: {$ref: "#/components/schemas/Value"}}
         criterion: {$ref: "#/components/schemas/Criterion"}
         goal:
           description: |
@@ -1316,6 +1367,7 @@ components:
           $ref: "#/components/schemas/GivenStates"
         seed: {type: integer, minimum: 0, description: For `q_learning` and simulation.}
 
+    DiscountRate: {type: number, minimum: 0, description: "In place of `gamma`, which is then exp(-rate)."}
     Gamma:
       description: |
         The discount, also called `discount` or `beta`; 1 is total reward. It is required, except
@@ -1728,6 +1780,7 @@ components:
             edges: {type: array, items: {type: number}}
             counts: {type: array, items: {type: integer}}
         mean_length: *figure
+        mean_time: {type: [number, "null"], description: "With rates or durations, the mean time of an episode."}
         trajectories: {type: array, items: {$ref: "#/components/schemas/Trajectory"}}
         states: *states
         actions: *states
@@ -1748,6 +1801,7 @@ components:
         states: {$ref: "#/components/schemas/Labels"}
         actions: {$ref: "#/components/schemas/Labels"}
         rewards: {type: array, items: {type: number}}
+        times: {type: array, items: {type: number}, description: "With rates or durations, when each of `states` was entered."}
 
     Sweep:
       type: object

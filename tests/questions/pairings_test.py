@@ -41,6 +41,7 @@ MODELS = {
     "plain": {"transitions": rows(), "terminal": [2, 3]},
     "rates or durations": {"transitions": rows(duration=2), "terminal": [2, 3]},
     "data by stage": {"formulas": formulas()},
+    "rows and data by stage": {"transitions": rows(stage=None) + rows(stage=1), "terminal": [2, 3]},
 }
 CRITERIA = {
     "discounted": {"gamma": 0.9},
@@ -50,6 +51,7 @@ CRITERIA = {
     "reach and a goal": {"criterion": "reach", "goal": [3]},
     "reach and a goal and a horizon": {"criterion": "reach", "goal": [3], "horizon": 3},
     "a horizon": {"horizon": 3},
+    "a horizon and infinite final values": {"horizon": 3, "final_values": {"2": "-Infinity"}},
 }
 OPERATIONS = {
     "/solve": {},
