@@ -54,7 +54,7 @@ static bool evaluate_policy(api_call *call, const mdpd_policy *policy, mdpd_erro
         return false;
     call->solve_seconds = clock_seconds() - start;
     outlook ahead = {0};
-    bool ok = outlook_find(call, policy, &evaluation->earned->status, &ahead, error);
+    bool ok = outlook_find(call, policy, evaluation->earned, &ahead, error);
     if (ok) {
         add_evaluation(call, evaluation);
         outlook_add(call, &ahead);

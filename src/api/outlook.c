@@ -49,10 +49,19 @@ double outlook_bytes(const api_call *call) {
 typedef struct looking {
     const api_call *call;
     const mdpd_policy *policy;
+    const mdpd_solution *result;
     allowance left;
     mdpd_status status;
     mdpd_error *error;
 } looking;
+
+/* Whether the call's own values are the measure's too, within its tolerance. */
+static bool is_the_objective(const looking *job, const outlook *found, uint32_t measure) {
+    const api_call *call = job->call;
+    return call->model->measures->list[measure].is_reward && !call->model->unweighted &&
+           !found->known && call->options.temperature == 0 &&
+           call->options.criterion != MDPD_REACH && job->result->status == MDPD_OPTIMAL;
+}
 
 /* One that only comes along with a start may be without a value, as an endless sum is. */
 static bool find_measures(looking *job, outlook *found) {
@@ -64,11 +73,16 @@ static bool find_measures(looking *job, outlook *found) {
         if (!wants_measure(call, measure))
             continue;
         const char *name = model_measure_name(call->model, measure);
+        if (is_the_objective(job, found, measure)) {
+            found->measures[found->n_measures++] =
+                (struct reported_measure){name, job->result, NULL};
+            continue;
+        }
         mdpd_solution *earned = found->known && found->known[measure]
                                     ? take(found->known[measure])
                                     : policy_measure(&job->left, call->model, &call->options,
                                                      job->policy, measure, job->error);
-        found->measures[found->n_measures++] = (struct reported_measure){name, earned};
+        found->measures[found->n_measures++] = (struct reported_measure){name, earned, earned};
         if (earned)
             job->status = status_of_both(job->status, earned->status);
         else if (job->error->code != MDPD_INVALID || job->error->line ||
@@ -92,25 +106,25 @@ static bool find_flow(looking *job, flow_kind kind, flow *found) {
                           "give a \"start\""));
 }
 
-bool outlook_find(api_call *call, const mdpd_policy *policy, mdpd_status *status, outlook *found,
+bool outlook_find(api_call *call, const mdpd_policy *policy, mdpd_solution *result, outlook *found,
                   mdpd_error *error) {
     *found = (outlook){.known = found->known};
-    if (is_interruption(*status) || !outlook_is_wanted(call))
+    if (is_interruption(result->status) || !outlook_is_wanted(call))
         return true;
     double began = clock_seconds();
-    looking job = {call, policy, allowance_of(&call->options), *status, error};
+    looking job = {call, policy, result, allowance_of(&call->options), result->status, error};
     job.left.deadline -= call->solve_seconds;
     bool ok = find_measures(&job, found);
     for (flow_kind kind = 0; ok && kind < FLOW_KINDS; kind++)
         ok = !wants_flow(call, kind) || find_flow(&job, kind, &found->flows[kind]);
-    *status = job.status;
+    result->status = job.status;
     call->solve_seconds += clock_seconds() - began;
     return ok;
 }
 
 void outlook_free(outlook *found) {
     for (uint32_t i = 0; i < found->n_measures; i++)
-        mdpd_solution_free(found->measures[i].earned);
+        mdpd_solution_free(found->measures[i].owned);
     mem_free(found->measures);
     for (flow_kind kind = 0; kind < FLOW_KINDS; kind++)
         mem_free(found->flows[kind].shares);

@@ -9,11 +9,12 @@
 typedef struct outlook {
     struct reported_measure {
         const char *name;
-        mdpd_solution *earned; /* NULL where it has no value, and nobody asked for it by name */
+        const mdpd_solution *earned; /* NULL where it has no value, and nobody asked for it */
+        mdpd_solution *owned;        /* the same, unless that is the call's own result */
     } * measures;
     uint32_t n_measures;
-    mdpd_solution *
-        *known; /* in: NULL, or one a measure; any that is there is taken, not found anew */
+    /* In: NULL, or one a measure. Any that is there is taken, not found anew. */
+    mdpd_solution **known;
     flow flows[FLOW_KINDS];
 } outlook;
 
@@ -22,9 +23,9 @@ bool outlook_is_wanted(const api_call *call);
 /* About what it adds to the answer. */
 double outlook_bytes(const api_call *call);
 
-/* `status` is that of the work so far, and gains the outlook's; after an interruption nothing is
- * found. The time counts as the call's. Free it even on failure. */
-bool outlook_find(api_call *call, const mdpd_policy *policy, mdpd_status *status, outlook *found,
+/* `result` is what the policy earns. Its status gains the outlook's; after an interruption nothing
+ * is found. The time counts as the call's. Free it even on failure. */
+bool outlook_find(api_call *call, const mdpd_policy *policy, mdpd_solution *result, outlook *found,
                   mdpd_error *error);
 /* The answer borrows its arrays. */
 void outlook_add(api_call *call, const outlook *found);

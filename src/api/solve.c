@@ -42,7 +42,7 @@ static bool solve_under(api_call *call, budget *limits, mdpd_error *error) {
     mdpd_policy policy = policy_of_solution(solution);
     outlook ahead = {.known = limits->found.measures};
     bool is_whole = solution->stages == call->options.horizon;
-    bool ok = (!is_whole || outlook_find(call, &policy, &solution->status, &ahead, error)) &&
+    bool ok = (!is_whole || outlook_find(call, &policy, solution, &ahead, error)) &&
               describe(call, solution, &ahead, limits, error) &&
               call_finish(call, solution->status, error);
     outlook_free(&ahead);

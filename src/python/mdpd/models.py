@@ -31,8 +31,6 @@ def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
         _take_scenario_columns(keys)
     if isinstance(keys.get("parameters"), dict):
         _take_parameter_arrays(keys)
-    if isinstance(keys.get("amounts"), dict) and all(map(is_npy, keys["amounts"].values())):
-        keys.update({f"amounts.{name}": array for name, array in keys.pop("amounts").items()})
     for key, value in list(keys.items()):
         if isinstance(value, os.PathLike):
             files.append(_file(keys.pop(key))._replace(key=key))
@@ -42,6 +40,8 @@ def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
             files.append(_rows(keys.pop(key)))
         elif hasattr(value, "iloc") and key in REWARDS:
             keys[key] = _rewards(value, "cost" if key.startswith("cost") else "reward")
+    if isinstance(keys.get("amounts"), dict) and all(map(is_npy, keys["amounts"].values())):
+        keys.update({f"amounts.{name}": array for name, array in keys.pop("amounts").items()})
     return {key: dense(value) for key, value in keys.items()}, files
 
 
