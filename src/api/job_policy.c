@@ -118,7 +118,7 @@ static bool copy_choices(const transfer *job) {
     for (uint32_t theirs = 0, state; theirs < job->answer->states.count; theirs++) {
         if (!translate(job->answer->states, states_of(model), theirs, &state, job->error))
             return false;
-        bool chooses = first_weight_of(model, state) < first_weight_of(model, state + 1);
+        bool chooses = pairs_vary(model) || has_actions(model, state);
         for (uint32_t stage = 0; chooses && stage < job->source->stages; stage++)
             if (!copy_choice(job, stage, theirs, state))
                 return false;
@@ -157,6 +157,8 @@ static bool copy_policy(transfer *job, mdpd_policy *policy) {
     const member_kind *kind = &member_kinds[job->source->id];
     size_t stages = job->source->stages, cells = stages * model->n_states;
     size_t n_actions = job->answer->actions.count;
+    if (kind->is_probability && model->factors) /* job_policy_draws could not read it yet */
+        return fail(job->error, MDPD_CONFLICT, "that job has only just finished: try again");
     job->action_for = mem_new(uint32_t, n_actions);
     job->actions = mem_new(uint32_t, cells);
     if (kind->is_probability)

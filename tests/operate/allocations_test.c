@@ -92,6 +92,9 @@ Test(allocations, of_reading_jobs_models_and_files) {
     const char *body = scratch_format("{\"model\":\"%s\",\"initial_values\":\"%s\"}",
                                       string_at(stored.json, "id"), string_at(job.json, "id"));
     fail_each("a stored model", (request_setup){"/solve", .body = body});
+    fail_each("a job's policy",
+              (request_setup){scratch_format("/evaluate?policy=%s", string_at(job.json, "id")),
+                              .body = body});
     fail_each("a table",
               (request_setup){"/solve", .body = body, .headers = LIST("Accept: text/csv")});
     const char *const *npz = LIST("Accept: application/x-npz");

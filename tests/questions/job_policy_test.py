@@ -67,6 +67,20 @@ class JobPolicies(Served):
         for lines in (STOCK, swapped):
             self.assert_stands_for(job, given, formulas=lines, gamma=0.9, parameters={"mean": 4})
 
+    def test_a_factored_model(self):
+        lines = ["action k in 0..2", "cost = k / 2 + abs(x0 + x1 - x2 - 5)"]
+        for i in range(3):
+            lines.insert(0, f"state x{2 - i} in 0..9")
+            lines += [f"d{i} ~ binomial(6, 0.2)", f"x{i}' = clip(x{i} + k - d{i}, 0, 9)"]
+        model = {"formulas": lines, "gamma": 0.9}
+        job, answer = self.run_job(**model)
+        self.assertIn(
+            "variable_elimination", self.post("/evaluate", **model, policy=job)["methods"]
+        )
+        self.assert_stands_for(job, {"policy": answer["policy"]}, **model)
+        job, answer = self.run_job(**model, temperature=1)
+        self.assert_stands_for(job, {"policy": answer["policy_probabilities"]}, **model)
+
     def test_in_a_job_and_a_batch(self):
         model = {"transitions": ROWS, "operation": "evaluate"}
         job, solved = self.run_job(transitions=ROWS, gamma=0.9)

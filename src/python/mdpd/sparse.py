@@ -58,6 +58,8 @@ def take_sparse(keys: dict[str, Any], key: str) -> None:
             keys[name] = listed(name, given)
         elif name in _BY_STAGE and given is not None:
             keys[name] = [listed(name, each) for each in given]
+        elif name == "amounts" and isinstance(given, dict):
+            keys[name] = {measure: listed(measure, each) for measure, each in given.items()}
 
 
 def _stacked(matrices: Any) -> Any:
