@@ -61,9 +61,21 @@ static void fill_by_outcome(const assembly *work, const table *numbers, double *
     }
 }
 
+/* In the pairs form. Where there are as many entries as pairs, the numbers are the pairs'. */
+static bool is_by_entry(const assembly *work, const table *numbers) {
+    return work->request->tables[TABLE_INDPTR].key &&
+           work->draft->n_outcomes != work->draft->n_rows &&
+           has_shape(numbers, 1, (uint32_t[3]){work->draft->n_outcomes});
+}
+
 bool beside_fill_column(const assembly *work, const model_form *form, table *numbers,
                         array_name name, further_column *column) {
     const model_draft *draft = work->draft;
+    if (is_by_entry(work, numbers)) {
+        column->values = take_column(&numbers->value);
+        column->length = column->capacity = draft->n_outcomes;
+        return true;
+    }
     column->is_by_row = !array_is_by_next(form, numbers);
     if (!further_set_length(column, column->is_by_row ? draft->n_rows : draft->n_outcomes,
                             work->error))

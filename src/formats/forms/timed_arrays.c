@@ -36,21 +36,12 @@ bool timed_arrays_check_form(const document *request, const model_form *form) {
                              given->key, form->name, further_names[role]);
 }
 
-/* Beside a sparse matrix, there may also be a duration for each of its entries. */
 static bool add_column(const assembly *work, const model_form *form, table *numbers,
                        further_role role) {
-    model_draft *draft = work->draft;
-    bool by_entry = role == FURTHER_DURATION && work->request->tables[TABLE_INDPTR].key &&
-                    numbers->rank == 1 && numbers->shape[0] != draft->n_rows &&
-                    numbers->shape[0] == draft->n_outcomes;
     further_column *column = draft_add_further(
-        draft, role, label_of_name(numbers->key, strlen(numbers->key)), work->error);
-    if (!column || !by_entry)
-        return column && beside_fill_column(work, form, numbers,
-                                            (array_name){numbers->key, PATH(numbers->key)}, column);
-    column->values = take_column(&numbers->value);
-    column->length = column->capacity = draft->n_outcomes;
-    return true;
+        work->draft, role, label_of_name(numbers->key, strlen(numbers->key)), work->error);
+    return column && beside_fill_column(work, form, numbers,
+                                        (array_name){numbers->key, PATH(numbers->key)}, column);
 }
 
 bool assemble_without_rewards(assembly *work, const model_form *form) {
