@@ -32,7 +32,7 @@ static const route routes[] = {
     {"GET",    "/healthz",          handle_health,        ON_NETWORK, FOR_ANYONE, false, true},
     {"GET",    "/readyz",           handle_readiness,     ON_NETWORK, FOR_ANYONE, false, true},
     {"GET",    "/",                 handle_index,         ON_NETWORK, FOR_ANYONE, false, true},
-    {"GET",    "/web/{name}",       handle_web_file,      ON_NETWORK, FOR_ANYONE, false, true},
+    {"GET",    "/web/{path}",       handle_web_file,      ON_NETWORK, FOR_ANYONE, false, true},
     {"GET",    "/openapi.yaml",     handle_description,   ON_NETWORK, FOR_ANYONE, false, true},
     {"GET",    "/openapi.json",     handle_description,   ON_NETWORK, FOR_ANYONE, false, true},
     {"GET",    "/examples",         handle_list_examples, ON_NETWORK, FOR_ANYONE, false, true},
@@ -51,7 +51,7 @@ static bool matches(const char *pattern, exchange *call) {
     if (strncmp(pattern, call->path, fixed) != 0)
         return false;
     const char *argument = call->path + fixed;
-    size_t length = strcspn(argument, "/");
+    size_t length = strcspn(argument, strcmp(pattern + fixed, "{path}") == 0 ? "" : "/");
     if (!length || strcmp(strchr(pattern, '}') + 1, argument + length) != 0)
         return false;
     snprintf(call->argument, sizeof call->argument, "%.*s", (int)length, argument);

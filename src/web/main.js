@@ -1,115 +1,119 @@
-// Holds the request, and connects what changes it to the solver and the views.
+// Connects the request to the inputs that show it and to the solver, and the answer to the views.
 
-import { latestOnly } from "./api.js";
-import { onOptionsChange, showOptions } from "./controls.js";
-import { showConvergence } from "./convergence.js";
-import { byId } from "./dom.js";
-import { onEdit, showProblem, showRequest } from "./editor.js";
-import { offerAnswer, offerCurl } from "./exports.js";
-import { showGraph } from "./graph.js";
-import { onPaint, showGrid } from "./grid.js";
-import { startPages } from "./pages.js";
-import { showDescription, startPicker } from "./picker.js";
-import { hideProgress } from "./progress.js";
-import { onPropertyChange, showProperty } from "./property.js";
-import { offerQuestions } from "./questions.js";
-import { describe, solve } from "./solver.js";
-import { sourceOfText, withMapRow, withOptions, withText } from "./source.js";
-import { showSummary } from "./summary.js";
-import { showTable } from "./table.js";
-import { showValues } from "./value-plot.js";
+import { paced } from "./base/async.js";
+import { byId } from "./base/dom.js";
+import { abandonTyping } from "./base/fields.js";
+import { showOptions } from "./inputs/controls.js";
+import { showText } from "./inputs/editor.js";
+import { showParameters } from "./inputs/parameters.js";
+import { showOrigin, startPicker } from "./inputs/picker.js";
+import { showProblem } from "./inputs/problem.js";
+import { offerProperties, showProperty } from "./inputs/property.js";
+import { showQuery } from "./inputs/query.js";
+import { showStates } from "./inputs/states.js";
+import { showSteps } from "./inputs/toolbar.js";
+import { showQuestions } from "./questions/questions.js";
+import { startPages } from "./reference/pages.js";
+import { USUAL_GAMMA } from "./request/criterion.js";
+import { withOptions } from "./request/options.js";
+import { amend, current, onRequest } from "./request/work.js";
+import { isAbout, messageOf } from "./server/api.js";
+import { hideProgress } from "./server/progress.js";
+import { describe, solve } from "./server/solver.js";
+import { showConvergence } from "./views/convergence.js";
+import { offerDownloads } from "./views/downloads.js";
+import { showPictures } from "./views/pictures.js";
+import { currentScene, onScene, showResult } from "./views/scene.js";
+import { showSummary } from "./views/summary.js";
+import { showTable } from "./views/table.js";
+import { showViewpoint } from "./views/viewpoint.js";
 
-/** @import { Model, Result } from "./solver.js" */
-/** @import { Source } from "./source.js" */
+/** @import { Request } from "./request/request.js" */
 
-const TYPING_PAUSE = 500;
-const SLIDING_PAUSE = 10;
-const VIEWS = [showSummary, showGrid, showGraph, showConvergence, showValues, showTable];
-
-const answer = byId("answer");
+const TYPING_MILLISECONDS = 400;
+const INPUTS = [
+  showOrigin,
+  showText,
+  showQuery,
+  showOptions,
+  showStates,
+  showProperty,
+  showParameters,
+  showSteps,
+];
+const page = byId("solver-page");
 const placeholder = byId("no-answer");
-const supersede = latestOnly();
-let source = sourceOfText("model.json", "");
-/** @type {Model | undefined} */
-let model;
+const runLatest = paced();
+let shownId = NaN;
 
-/** @param {Result} result */
-function showResult(result) {
-  answer.hidden = answer.inert = false;
-  placeholder.hidden = true;
-  source = result.source;
-  showRequest(source);
-  showProblem(undefined);
-  showOptions(source, result.solution.answer);
-  for (const show of [...VIEWS, offerAnswer, offerQuestions]) show(result);
+/**
+ * An answer that is not this request's stays, dimmed and out of reach, unless it is another model's.
+ * @param {"solved" | "solving" | "stale" | "failed"} state
+ */
+function showState(state) {
+  const isOwn = currentScene()?.result.request.id === current().id;
+  page.dataset.state = state;
+  placeholder.hidden = isOwn && state !== "failed";
+  for (const id of ["answer", "details"]) byId(id).hidden = !isOwn;
+  for (const part of page.querySelectorAll("[data-of-answer]")) {
+    part.toggleAttribute("inert", state === "stale" || state === "failed");
+  }
+  byId("answer").ariaBusy = String(state === "solving" || state === "stale");
 }
 
-/** @param {unknown} error */
-function showFailure(error) {
-  // The last answer stays, dimmed, but must not be taken for this request's.
-  answer.inert = true;
-  placeholder.hidden = false;
-  placeholder.textContent = "This request has no answer. The reason is shown below its text.";
+/** @param {import("./server/solver.js").Result} result */
+function showAnswer(result) {
+  const isCurrent = result.request === current();
+  // The charts take their sizes from the page, so they must be in it before they are drawn.
+  byId("answer").hidden = byId("details").hidden = false;
+  for (const show of [showSummary, offerDownloads, showResult, showConvergence]) show(result);
+  showState(isCurrent ? "solved" : "solving");
+  showOptions(current());
+  if (isCurrent) showProblem();
+}
+
+/**
+ * @param {Request} request
+ * @param {unknown} error
+ */
+function showFailure(request, error) {
+  const isTable = request.parts.every(({ kind }) => kind === "other") || request.parts.length > 1;
+  if (isTable && isAbout(error, "gamma") && !("gamma" in request.query)) {
+    // A table has no place for a gamma, so it gets one rather than a refusal.
+    return amend(withOptions(request, { gamma: USUAL_GAMMA }));
+  }
+  placeholder.textContent = `No answer: ${messageOf(error)}`;
+  showState("failed");
   showProblem(error);
 }
 
 /** @param {AbortSignal} signal */
 async function run(signal) {
-  if (signal.aborted) return;
+  const request = current();
+  hideProgress();
   try {
-    model ??= await describe(source, signal);
-    showProperty(source, model.summary);
-    const result = await solve(source, model, signal);
-    if (!signal.aborted) showResult(result);
+    const model = await describe(request, signal);
+    offerProperties(model.summary.properties ?? []);
+    const result = await solve(request, model, signal);
+    if (!signal.aborted && request.id === current().id) showAnswer(result);
   } catch (error) {
-    if (!signal.aborted) showFailure(error);
+    if (!signal.aborted && request === current()) showFailure(request, error);
   }
-  if (signal.aborted) return;
-  hideProgress();
-  answer.ariaBusy = "false";
+  if (!signal.aborted) hideProgress();
 }
 
-/**
- * @param {Source} next
- * @param {number} pause Milliseconds to wait for a further change before solving.
- */
-function change(next, pause = 0) {
-  source = next;
-  answer.ariaBusy = "true";
+onRequest((request, isTyping) => {
+  if (request.id !== shownId) {
+    abandonTyping();
+    showProblem();
+    offerProperties([]);
+  }
+  shownId = request.id;
+  for (const show of INPUTS) show(request);
   placeholder.textContent = "Solving…";
-  hideProgress();
-  showRequest(source);
-  showDescription(source);
-  showProperty(source);
-  setTimeout(run, pause, supersede());
-}
-
-/** @type {typeof change} */
-function changeModel(next, pause) {
-  model = undefined;
-  change(next, pause);
-}
-
-/**
- * The map on show is then another model's, so it must not be painted on.
- * @type {typeof change}
- */
-function replaceModel(next, pause) {
-  answer.inert = true;
-  changeModel(next, pause);
-}
-
-onEdit((text) => replaceModel(withText(source, text), TYPING_PAUSE));
-onPaint((row, cells) => changeModel(withMapRow(source, row, cells)));
-onOptionsChange((options) => change(withOptions(source, options), SLIDING_PAUSE));
-onPropertyChange((options) => replaceModel(withOptions(source, options)));
-offerCurl(() => source);
-byId("solve").addEventListener("click", () => change(source));
-addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) change(source);
+  showState(isTyping || page.dataset.state === "failed" ? "stale" : "solving");
+  runLatest(run, isTyping ? TYPING_MILLISECONDS : 0);
 });
+for (const show of [showPictures, showViewpoint, showTable, showQuestions]) onScene(show);
 startPages();
-startPicker((picked) => {
-  showOptions(picked);
-  replaceModel(picked);
-}, showFailure);
+startPicker();

@@ -5,7 +5,8 @@ LINT_TARGETS += lint-web-format lint-web lint-web-types
 NODE_TOOLS := tests/browser/node_modules/.bin
 NODE_INSTALLED := tests/browser/node_modules/.package-lock.json
 API_TYPES := build/browser/mdpd-api.d.ts
-WEB_FILES := $(wildcard src/web/*.html src/web/*.css src/web/*.js tests/browser/*.js tests/browser/support/*.js)
+WEB_FILES := $(wildcard src/web/*.html src/web/*.js src/web/*/*.js src/web/*/*.css tests/browser/*.js \
+	tests/browser/support/*.js)
 PRETTIER := $(NODE_TOOLS)/prettier --print-width 100 --log-level warn
 # Looked up when it is used, which is after it has been installed.
 CHROMIUM ?= $(shell command -v chromium || command -v google-chrome || command -v chromium-browser)

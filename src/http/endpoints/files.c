@@ -24,12 +24,15 @@ typedef struct file {
     uint32_t length;
 } file;
 
+#define WEB_FOLDER "src/web/"
+
 /* Start from a zeroed file. False after the last. */
 static bool next_file(file *entry) {
     entry->path = entry->path ? entry->data + entry->length : embedded_files;
     if (!*entry->path)
         return false;
-    entry->name = basename(entry->path);
+    bool is_web = strncmp(entry->path, WEB_FOLDER, strlen(WEB_FOLDER)) == 0;
+    entry->name = is_web ? entry->path + strlen(WEB_FOLDER) : basename(entry->path);
     const char *length = entry->path + strlen(entry->path) + 1;
     memcpy(&entry->length, length, sizeof entry->length);
     entry->data = length + sizeof entry->length;

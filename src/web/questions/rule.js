@@ -1,0 +1,191 @@
+// How much worse is the user's own rule?
+
+import { actionName, stateText } from "../answer/names.js";
+import { NO_AXIS, sliceOption } from "../answer/slice.js";
+import { NO_ACTION, availableActions, noiseOf } from "../answer/solution.js";
+import { labelOf } from "../answer/space.js";
+import { fact, field, html } from "../base/dom.js";
+import { offerChoices } from "../base/fields.js";
+import { formatProved, plural } from "../base/format.js";
+import { included, readSolution } from "../server/solver.js";
+import { policyLayers, valueLayers } from "../views/layers.js";
+import { figureOf } from "../views/plots.js";
+import { changeScene, currentScene } from "../views/scene.js";
+
+/** @import { Solution } from "../answer/solution.js" */
+/** @import { Options } from "../base/types.js" */
+/** @import { Scene } from "../views/scene.js" */
+
+const MOST_RULES = 50;
+const LABELS = ["Optimal", "Your rule"];
+const kind = html("select");
+const formula = html("input", { type: "text", class: "code", spellcheck: "false" });
+const formulaField = field("The action, as a formula", formula);
+let modelId = NaN;
+
+/**
+ * @param {Solution} solution
+ * @param {(state: number, best: number) => number} choose
+ * @returns {Options} The rule for every stage.
+ */
+function listedPolicy(solution, choose) {
+  const { states, actions, policy } = solution;
+  const byStage = Array.from({ length: policy.length / states.count }, (_, stage) =>
+    Array.from(policy.subarray(stage * states.count, (stage + 1) * states.count), (best, state) =>
+      best === NO_ACTION ? null : labelOf(actions, choose(state, best)),
+    ),
+  );
+  return solution.stages ? { policy_by_stage: byStage } : { policy: byStage[0] };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} action
+ */
+function always(scene, action) {
+  const { solution } = scene.result;
+  // The server then refuses the rule if some state lacks the action.
+  if (!solution.q || scene.result.at)
+    return { attached: { policy: labelOf(solution.actions, action) } };
+  const nearest = Array.from({ length: solution.states.count }, (_, state) =>
+    availableActions(solution, state).reduce(
+      (best, other) =>
+        best === NO_ACTION || Math.abs(other - action) < Math.abs(best - action) ? other : best,
+      NO_ACTION,
+    ),
+  );
+  const lacking = nearest.filter((other) => other !== action && other !== NO_ACTION).length;
+  const note = `${actionName(scene, action)} is not available in ${plural(lacking, "state")}. There the rule takes the available action that is listed nearest to it.`;
+  return { attached: listedPolicy(solution, (state) => nearest[state]), note: lacking ? note : "" };
+}
+
+/**
+ * @param {Scene} scene
+ * @returns {{ options?: Options, attached?: Options, note?: string }}
+ */
+function chosenRule(scene) {
+  if (kind.value === "formula") return { options: { policy_formula: formula.value } };
+  if (kind.value === "random") return { options: { policy: "uniform" } };
+  if (kind.value !== "table") return always(scene, Number(kind.value));
+  const { solution } = scene.result;
+  const note = `The optimal policy, with your action in ${plural(scene.edits?.size ?? 0, "state")}${solution.stages ? " at every stage" : ""}.`;
+  return {
+    attached: listedPolicy(solution, (state, best) => scene.edits?.get(state) ?? best),
+    note,
+  };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Solution} rule
+ */
+function factsOf({ result }, rule) {
+  const regret = rule.amounts.regret ?? new Float64Array(1).fill(NaN);
+  const show = (/** @type {number} */ loss) =>
+    formatProved(loss, noiseOf(rule, "regret"), 4).replace("≈", "");
+  const worst = regret.reduce((most, loss, state) => (loss > regret[most] ? state : most), 0);
+  const [own, best] = [rule, result.solution].map(({ answer }) =>
+    Number(answer.start_value ?? NaN),
+  );
+  return html(
+    "dl",
+    {},
+    fact(result.at ? "Largest regret in the slice" : "Largest regret", show(regret[worst])),
+    ...(show(regret[worst]) === "0" ? [] : [fact("Where", stateText(rule.states, worst))]),
+    fact("Mean regret", show(regret.reduce((sum, loss) => sum + loss, 0) / regret.length)),
+    ...(Number.isNaN(own)
+      ? []
+      : [
+          fact(
+            "From the start",
+            `${formatProved(own, noiseOf(rule))} against ${formatProved(best, noiseOf(result.solution))}`,
+          ),
+        ]),
+  );
+}
+
+/**
+ * Lines show the rule over the optimum; a heat map shows the rule, and then its regret.
+ * @param {Scene} scene
+ * @param {Solution} rule
+ */
+function figuresOf(scene, rule) {
+  const both = [scene.result.at ? scene.solution : scene.result.solution, rule];
+  const key = scene.slice.y !== NO_AXIS ? "regret" : rule.amounts.gain ? "gain" : "values";
+  const amounts = both.flatMap((solution) =>
+    valueLayers(solution).filter((layer) => layer.key === key),
+  );
+  const actions = both.map((solution) => policyLayers(scene, solution)[0]);
+  const isDrawn = rule.policy.some((action) => action !== NO_ACTION);
+  const own = { ...scene, solution: rule };
+  return [...(isDrawn ? [actions] : []), ...(amounts.length ? [amounts] : [])].map((layers) =>
+    figureOf(own, layers, LABELS),
+  );
+}
+
+/** @param {Scene} scene */
+function showKind(scene) {
+  formulaField.hidden = kind.value !== "formula";
+  const isEdited = kind.value === "table";
+  if (isEdited !== Boolean(scene.edits)) changeScene({ edits: isEdited ? new Map() : undefined });
+}
+
+/** @type {import("./questions.js").Question} */
+export const ruleQuestion = {
+  tab: "Your rule",
+  button: "Evaluate",
+  fields: html("div", {}, field("Rule", kind), formulaField),
+  text: () =>
+    "How much worse is your own rule? It is shown beside the optimum, here and in the table below.",
+
+  prepare(scene) {
+    const { request, model, solution, at } = scene.result;
+    const [{ name, values }] = solution.states.variables;
+    const actions = Array.from({ length: Math.min(solution.actions.count, MOST_RULES) }, (_, i) =>
+      actionName(scene, i),
+    );
+    if (request.id !== modelId) [modelId, formula.value, kind.length] = [request.id, "", 0];
+    formula.placeholder = values
+      ? `An expression of ${name}`
+      : `${actions[1]} if ${name} < 3 else ${actions[0]}`;
+    /** @type {[string, string, unknown][]} */
+    const kinds = [
+      ["formula", "A formula", model.summary.form === "formulas"],
+      ["table", "Edited in the table", solution.q && !at],
+      // An action of that name would be taken instead.
+      ["random", "Act at random", !actions.includes("uniform")],
+    ];
+    offerChoices(kind, [
+      ...kinds
+        .filter(([, , isOffered]) => isOffered)
+        .map(([key, text]) => /** @type {[string, string]} */ ([key, text])),
+      ...actions.map(
+        (action, i) => /** @type {[string, string]} */ ([String(i), `Always ${action}`]),
+      ),
+    ]);
+    showKind(scene);
+    if (solution.actions.count < 2) return "This model leaves no choice.";
+  },
+
+  async ask(scene, call) {
+    const { request, model, solution, at } = scene.result;
+    const { options, attached, note = "" } = chosenRule(scene);
+    const include = included(request, model).filter((name) => name === "values_by_stage");
+    const slice = at && sliceOption(solution.states, scene.slice);
+    const rule = await readSolution(
+      await call("/evaluate", { ...options, include, at: slice ?? null }, attached),
+      model,
+    );
+    return {
+      rule,
+      status: rule.answer.status,
+      nodes: [factsOf(scene, rule), html("p", { class: "caption" }, note)],
+      figures: (scene) => figuresOf(scene, rule),
+    };
+  },
+};
+
+kind.addEventListener("change", () => {
+  const scene = currentScene();
+  if (scene) showKind(scene);
+});

@@ -1,0 +1,27 @@
+// The options that are in effect.
+
+import { mayHideOptions, readOption, written } from "./options.js";
+import { isCheckerModel } from "./request.js";
+
+/** @import { Result } from "../server/solver.js" */
+/** @import { Request } from "./request.js" */
+
+/**
+ * The request says most of them. The rest are known from the last answer for the same model: those
+ * in a binary file, those that are expressions, and those that follow from costs or a property.
+ * @param {Request} request
+ * @param {Result | undefined} result
+ * @returns {import("./criterion.js").Settings}
+ */
+export function settingsOf(request, result) {
+  /** @type {Record<string, unknown>} */
+  const answer = result?.request.id === request.id ? result.solution.answer : {};
+  const isOpaque =
+    result?.request === request || mayHideOptions(request) || isCheckerModel(request);
+  return (key) => {
+    const value = readOption(request, key);
+    if (value !== undefined && value !== null) return value;
+    const isUnknown = isOpaque || key === "objective" || written(request, key).text !== undefined;
+    return isUnknown && (value !== null || result?.request === request) ? answer[key] : undefined;
+  };
+}

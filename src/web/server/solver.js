@@ -1,0 +1,169 @@
+// From a request to all that the views show: describe the model, then solve it.
+
+import { inBackground } from "../answer/background.js";
+import { sliceOption, usualSlice } from "../answer/slice.js";
+import { readList, readOption, written } from "../request/options.js";
+import { sizeOf } from "../request/request.js";
+import { startText } from "../request/start.js";
+import { get, isAbout, post } from "./api.js";
+import { solveAsJob } from "./jobs.js";
+
+/** @import { Model, Solution } from "../answer/solution.js" */
+/** @import { Options } from "../base/types.js" */
+/** @import { Request } from "../request/request.js" */
+
+/**
+ * @typedef {object} Result
+ * @property {Request} request
+ * @property {Model} model
+ * @property {Solution} solution
+ * @property {(type: string) => Promise<Blob>} download The whole answer.
+ * @property {Options} [at] Where the solution is a slice of the answer, the values that it fixes.
+ * @property {(at: Options, signal: AbortSignal) => Promise<Solution>} [fetchSlice]
+ */
+
+/** @typedef {(options: Options, init: { accept?: string, signal?: AbortSignal }) => Promise<Response>} Fetch */
+
+const MOST_DRAWN_TRANSITIONS = 5000;
+const MOST_QUICK_STATES = 2e5;
+const MOST_QUICK_BYTES = 2e7;
+/** Of Q-values, or of values by stage: about 40 MB of JSON. */
+const MOST_EXTRA_NUMBERS = 2e6;
+/** A larger model of formulas is solved without being written out, which Q-values would need. */
+const MOST_TRANSITIONS_FOR_Q = 2e7;
+/** Counting each stage. A larger answer is fetched a slice at a time, if it has slices. */
+const MOST_WHOLE_STATES = 2.5e5;
+const PATIENCE_MILLISECONDS = 1000;
+const SOLVER_KEYS = ["gamma", "criterion", "objective", "algorithm", "track", "start", "include"];
+
+/** @type {{ parts: Request["parts"], query: string, model: Model } | undefined} */
+let described;
+
+/**
+ * The last description is kept, so that a large file is sent only once for each change of gamma.
+ * @param {Request} request
+ * @param {AbortSignal} signal
+ */
+export async function describe(request, signal) {
+  const { parts } = request;
+  const shaping = Object.entries(request.query).filter(([key]) => !SOLVER_KEYS.includes(key));
+  const query = JSON.stringify(shaping);
+  if (described?.parts === parts && described.query === query) return described.model;
+  const reply = await post(
+    "/validate",
+    request,
+    { list_up_to: MOST_DRAWN_TRANSITIONS },
+    { signal },
+  );
+  described = { parts, query, model: await inBackground("describe", await reply.blob()) };
+  return described.model;
+}
+
+/**
+ * A horizon that is an expression is taken to be a long one.
+ * @param {Request} request
+ */
+function stageCount(request) {
+  const unknown = written(request, "horizon").text === undefined ? 1 : 1000;
+  const horizon = readOption(request, "horizon");
+  return horizon === undefined ? unknown : Number(horizon) || 1;
+}
+
+/**
+ * What the views can show, where it fits, besides what the request asks for.
+ * @param {Request} request
+ * @param {Model} model
+ */
+export function included(request, { summary }) {
+  const { n_states: states, n_actions: actions, n_transitions: transitions } = summary;
+  const hasQ = states * actions <= MOST_EXTRA_NUMBERS && transitions <= MOST_TRANSITIONS_FOR_Q;
+  const stages = stageCount(request);
+  const names = [
+    ...readList(request, "include"),
+    ...(hasQ ? ["q_values", "optimal_actions"] : []),
+    ...(stages > 1 && stages * states <= MOST_EXTRA_NUMBERS ? ["values_by_stage"] : []),
+  ];
+  return [...new Set(names)];
+}
+
+/**
+ * @param {Response} reply
+ * @param {Model} model
+ */
+export async function readSolution(reply, { summary }) {
+  return inBackground("parse", { reply: await reply.blob(), actionCount: summary.n_actions });
+}
+
+/**
+ * Asks /solve, which is quickest and stores nothing.
+ * @param {Fetch} fetchAnswer
+ * @param {AbortSignal} signal
+ * @returns {Promise<Response | undefined>} Undefined if it takes long.
+ */
+async function tryQuickly(fetchAnswer, signal) {
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), PATIENCE_MILLISECONDS);
+  try {
+    return await fetchAnswer({}, { signal: AbortSignal.any([signal, patience.signal]) });
+  } catch (error) {
+    if (signal.aborted || !patience.signal.aborted) throw error;
+    return undefined;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/**
+ * @param {Request} request
+ * @param {Model} model
+ */
+function firstSlice(request, { states }) {
+  const isLarge = states && states.count * stageCount(request) > MOST_WHOLE_STATES;
+  if (!isLarge || states.variables.length < 3) return undefined;
+  return sliceOption(states, usualSlice(states, false, startText(request)));
+}
+
+/**
+ * @param {Request} request
+ * @param {Model} model
+ * @param {Options} options
+ * @param {AbortSignal} signal
+ * @returns {Promise<Result>}
+ */
+async function solveWith(request, model, options, signal) {
+  const at = firstSlice(request, model);
+  const isSlow = model.summary.n_states > MOST_QUICK_STATES || sizeOf(request) > MOST_QUICK_BYTES;
+  /** @type {Fetch} */
+  let fetchAnswer = (more, init) => post("/solve", request, { ...options, ...more }, init);
+  let reply = isSlow || at ? undefined : await tryQuickly(fetchAnswer, signal);
+  if (!reply) {
+    const path = await solveAsJob(request, options, signal);
+    fetchAnswer = (more, { accept = "*/*", signal }) =>
+      get(path, more, { headers: { accept }, signal });
+    reply = await fetchAnswer(at ? { at } : {}, { signal });
+  }
+  return {
+    request,
+    model,
+    at,
+    solution: await readSolution(reply, model),
+    download: async (accept) => (await fetchAnswer({}, { accept })).blob(),
+    fetchSlice:
+      at && (async (at, signal) => readSolution(await fetchAnswer({ at }, { signal }), model)),
+  };
+}
+
+/**
+ * @param {Request} request
+ * @param {Model} model
+ * @param {AbortSignal} signal
+ */
+export async function solve(request, model, signal) {
+  try {
+    return await solveWith(request, model, { include: included(request, model) }, signal);
+  } catch (error) {
+    // What the page adds for its own views must never be why a request is refused.
+    if (!isAbout(error, "include")) throw error;
+    return solveWith(request, model, {}, signal);
+  }
+}

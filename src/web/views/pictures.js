@@ -1,0 +1,100 @@
+// The two pictures of an answer: its policy, and its values or another amount.
+
+import { MEASURE } from "../answer/solution.js";
+import { startOption } from "../answer/space.js";
+import { byId } from "../base/dom.js";
+import { offerChoices } from "../base/fields.js";
+import { makeFigure } from "../base/figure.js";
+import { readList, withOptions } from "../request/options.js";
+import { startText } from "../request/start.js";
+import { change, current } from "../request/work.js";
+import { showGraph } from "./graph.js";
+import { showGrid } from "./grid.js";
+import { policyLayers, valueLayers } from "./layers.js";
+import { figureOf } from "./plots.js";
+import { currentScene } from "./scene.js";
+
+/** @import { Layer } from "./layers.js" */
+/** @import { Scene } from "./scene.js" */
+
+/** @param {string} id */
+function pictureIn(id) {
+  const { element, draw } = makeFigure(id);
+  const select = byId(`${id}-layer`, HTMLSelectElement);
+  byId(`${id}-card`).append(element);
+  /**
+   * @param {Scene} scene
+   * @param {Layer[]} layers
+   * @param {[string, string][]} further Choices that the answer does not hold yet.
+   */
+  const show = (scene, layers, further = []) => {
+    const held = layers.map(({ key, name }) => /** @type {[string, string]} */ ([key, name]));
+    offerChoices(select, [
+      ...held,
+      ...further.filter(([key]) => !held.some(([other]) => other === key)),
+    ]);
+    select.hidden = select.length < 2;
+    if (!layers.some(({ key }) => key === select.value)) select.selectedIndex = 0;
+    draw(figureOf(scene, [layers[select.selectedIndex]]));
+  };
+  return { select, show };
+}
+
+const policy = pictureIn("policy");
+const values = pictureIn("values");
+
+/**
+ * The amounts that cost a further computation, and so are included only once they are chosen.
+ * @param {Scene} scene
+ * @returns {[string, string][]}
+ */
+function furtherAmounts({ solution: { answer }, model }) {
+  const measures = model.summary.measure_names ?? [];
+  /** @type {[string, string][]} */
+  const flows = answer.horizon
+    ? [["distribution_by_stage", "Share at the stage"]]
+    : [["stationary", "Long-run share"]];
+  if (answer.criterion === "discounted") flows.push(["occupancy", "Discounted visits"]);
+  return [
+    ...measures.map((name) => /** @type {[string, string]} */ ([MEASURE + name, name])),
+    ...flows,
+  ];
+}
+
+/**
+ * @param {Scene} scene
+ * @param {string} key
+ */
+function include({ solution }, key) {
+  const request = current();
+  const name = key.startsWith(MEASURE) ? "measures" : key;
+  const names = [...new Set([...readList(request, "include"), name])];
+  const needsStart = name !== "measures" && !startText(request);
+  change(
+    withOptions(request, {
+      include: names,
+      ...(needsStart && { start: startOption(solution.states, 0) }),
+    }),
+  );
+}
+
+/** @param {Scene} scene */
+export function showPictures(scene) {
+  const { solution } = scene;
+  const hasOwnPicture = [showGrid(scene), showGraph(scene)].includes(true);
+  byId("policy-card").hidden = hasOwnPicture || solution.actions.count < 2;
+  if (!byId("policy-card").hidden) policy.show(scene, policyLayers(scene, solution));
+  values.show(scene, valueLayers(solution), furtherAmounts(scene));
+}
+
+for (const { select } of [policy, values]) {
+  select.addEventListener("change", () => {
+    const scene = currentScene();
+    if (!scene) return;
+    const isHeld =
+      select === policy.select ||
+      valueLayers(scene.solution).some(({ key }) => key === select.value);
+    if (isHeld) showPictures(scene);
+    else include(scene, select.value);
+  });
+}
