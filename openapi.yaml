@@ -1665,6 +1665,9 @@ components:
         n_pairs: {type: integer, description: The available actions of all states together.}
         n_transitions: {type: integer, description: "The outcomes that can happen; for formulas, those with one next state count once, and only at stage 0."}
         properties: {type: array, items: {type: string}, description: The names of the properties that came with the model.}
+        measure_names: {type: array, items: {type: string}, description: "The measures that `weights` and `constraints` can name."}
+        reward_measure: {type: string, description: "The one among them that is the model's own reward or cost."}
+        timed: {const: true, description: There where the model has rates or durations.}
         estimated: {const: true, description: "There where formulas are too large to count, and the last two are from a sample of the states."}
         timing: {$ref: "#/components/schemas/Timing"}
         pairs:

@@ -1,6 +1,8 @@
 #include "api/operation.h"
 #include "formats/constraints.h"
 #include "formats/values.h"
+#include "model/clock.h"
+#include "model/measures.h"
 
 static void write_pair(writer *out, const mdpd_model *model, uint32_t state, uint32_t pair) {
     write_open(out, '{');
@@ -48,6 +50,22 @@ static void write_name_at(writer *out, const void *names, size_t index) {
     write_string(out, json_string_value(json_array_get(names, index)));
 }
 
+/* Those that a request could weigh or limit. */
+static void write_measure_names(writer *out, const mdpd_model *model) {
+    const char *reward = NULL;
+    write_open(write_key(out, "measure_names"), '[');
+    for (uint32_t measure = 0; measure < model_count_measures(model); measure++) {
+        const model_measure *each = &model->measures->list[measure];
+        if (!each->is_incidental && model_measure_is_usable(model, measure))
+            write_string(out, each->name);
+        if (each->is_reward)
+            reward = each->name;
+    }
+    write_close(out, ']');
+    if (reward)
+        write_string(write_key(out, "reward_measure"), reward);
+}
+
 static bool validate(api_call *call, mdpd_error *error) {
     double most_listed;
     constraint_list limits;
@@ -65,6 +83,10 @@ static bool validate(api_call *call, mdpd_error *error) {
     if (json_array_size(properties))
         write_list(write_key(out, "properties"), json_array_size(properties), 1, write_name_at,
                    properties);
+    if (model_count_measures(call->model))
+        write_measure_names(out, call->model);
+    if (has_clock(call->model))
+        write_bool(write_key(out, "timed"), true);
     if (size->is_estimate)
         write_bool(write_key(out, "estimated"), true);
     if (!call->only_checks && most_listed && size->transitions <= most_listed &&

@@ -5,6 +5,7 @@ import { byId } from "./base/dom.js";
 import { abandonTyping } from "./base/fields.js";
 import { showOptions } from "./inputs/controls.js";
 import { showText } from "./inputs/editor.js";
+import { showMeasures } from "./inputs/measures.js";
 import { showParameters } from "./inputs/parameters.js";
 import { showOrigin, startPicker } from "./inputs/picker.js";
 import { showProblem } from "./inputs/problem.js";
@@ -23,7 +24,7 @@ import { describe, solve } from "./server/solver.js";
 import { showConvergence } from "./views/convergence.js";
 import { offerDownloads } from "./views/downloads.js";
 import { showPictures } from "./views/pictures.js";
-import { currentScene, onScene, showResult } from "./views/scene.js";
+import { onScene, resultFor, showResult } from "./views/scene.js";
 import { showSummary } from "./views/summary.js";
 import { showTable } from "./views/table.js";
 import { showViewpoint } from "./views/viewpoint.js";
@@ -39,6 +40,7 @@ const INPUTS = [
   showStates,
   showProperty,
   showParameters,
+  showMeasures,
   showSteps,
 ];
 const page = byId("solver-page");
@@ -51,7 +53,7 @@ let shownId = NaN;
  * @param {"solved" | "solving" | "stale" | "failed"} state
  */
 function showState(state) {
-  const isOwn = currentScene()?.result.request.id === current().id;
+  const isOwn = resultFor(current()) !== undefined;
   page.dataset.state = state;
   placeholder.hidden = isOwn && state !== "failed";
   for (const id of ["answer", "details"]) byId(id).hidden = !isOwn;
@@ -68,7 +70,7 @@ function showAnswer(result) {
   byId("answer").hidden = byId("details").hidden = false;
   for (const show of [showSummary, offerDownloads, showResult, showConvergence]) show(result);
   showState(isCurrent ? "solved" : "solving");
-  showOptions(current());
+  for (const show of [showOptions, showMeasures]) show(current());
   if (isCurrent) showProblem();
 }
 

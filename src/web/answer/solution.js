@@ -30,8 +30,13 @@ export const NO_ACTION = -1;
 export const MEASURE = "measures.";
 const AMOUNTS = ["gain", "regret", "stationary", "occupancy", "distribution_by_stage"];
 const SMALL_LISTS = ["history", "ignored_columns", "suspect_states", "shadow_prices"];
-/** For shares and measures, whose units are not those of the error bound. */
-const UNBOUNDED_NOISE = 1e-13;
+/** The members whose units are not those of the error bound have bounds of their own. */
+const BOUNDS = {
+  regret: "regret_bound",
+  stationary: "stationary_bound",
+  occupancy: "occupancy_bound",
+  distribution_by_stage: "distribution_bound",
+};
 const LEAST_SHOWN_CHANCE = 5e-4;
 
 /**
@@ -195,8 +200,8 @@ export function choicesAt(solution, state, stage) {
  * @param {string} member
  */
 export function noiseOf({ answer }, member = "values") {
-  if (member === "regret") return answer.regret_bound ?? 0;
-  if (member !== "values" && member !== "gain") return UNBOUNDED_NOISE;
+  if (member.startsWith(MEASURE)) return answer.measure_bounds?.[member.slice(MEASURE.length)] ?? 0;
+  if (Object.hasOwn(BOUNDS, member)) return Reflect.get(answer, Reflect.get(BOUNDS, member)) ?? 0;
   return answer.converged ? (answer.error_bound ?? 0) : 0;
 }
 

@@ -112,19 +112,22 @@ export function heatScale(values, title, noise, name) {
 }
 
 /**
+ * @param {string} title
  * @param {number} count At most MOST_CATEGORIES.
  * @param {(category: number) => string} name
  * @returns {Scale}
  */
-export function categoryScale(count, name) {
+export function categoryScale(title, count, name) {
   return {
     channels: (category) => CATEGORIES[category],
     ink: () => "#000",
-    legend: () =>
-      CATEGORIES.slice(0, count).map((channels, category) => {
+    legend: () => [
+      title,
+      ...CATEGORIES.slice(0, count).map((channels, category) => {
         const swatch = html("i", { class: "category" });
         swatch.style.background = `rgb(${channels})`;
         return html("span", {}, swatch, shorten(name(category), 16));
       }),
+    ],
   };
 }

@@ -13,7 +13,7 @@ import {
 import { readOption, withOptions } from "../request/options.js";
 import { settingsOf } from "../request/settings.js";
 import { change, current } from "../request/work.js";
-import { currentScene } from "../views/scene.js";
+import { resultFor } from "../views/scene.js";
 
 /** @import { Algorithm, Options } from "../base/types.js" */
 /** @import { Request } from "../request/request.js" */
@@ -27,7 +27,7 @@ const slider = byId("gamma-slider", HTMLInputElement);
 
 /** @param {Request} request */
 function settings(request) {
-  return settingsOf(request, currentScene()?.result);
+  return settingsOf(request, resultFor(request));
 }
 
 /** @param {Request} request */

@@ -15,7 +15,8 @@ import { markQuery, promptFor } from "./query.js";
 /** @import { Request } from "../request/request.js" */
 
 const ASKED_OPTION = /"(terminal|columns|actions|states|possible_actions|goal|start)"(?!:)/g;
-const OFFERED_SETTING = /\b(columns\.\w+)=([^\s,;]+)/g;
+const OFFERED_SETTING = /\b((?:columns|weights)\.\w+)=([^\s,;]+)/g;
+const UNWEIGHTED = /the column "([^"\s=]+)".* give "weights"/;
 const LAYOUT = /"((?:state|action)-\w+-\w+)"/g;
 const message = byId("problem");
 
@@ -72,9 +73,12 @@ function button(text, act, look) {
   return element;
 }
 
-/** @param {string} detail */
-function remedies(detail) {
+/** @param {Problem} problem */
+function remedies({ detail, pointer }) {
+  const unweighted = UNWEIGHTED.exec(detail)?.[1];
   const settings = [
+    ...(pointer === "/algorithm" ? [["algorithm", "auto"]] : []),
+    ...(unweighted ? [[`weights.${unweighted}`, "1"]] : []),
     ...Array.from(detail.matchAll(OFFERED_SETTING), ([, key, value]) => [key, value]),
     ...Array.from(detail.matchAll(LAYOUT), ([, value]) => ["layout", value]),
   ];
@@ -103,6 +107,6 @@ export function showProblem(error) {
     message.textContent = message.textContent.replace(/^line \d+(, column \d+)?: /, "");
     message.prepend(button(`Line ${line}`, select, "link"), " ");
   }
-  const offered = remedies(error.problem.detail);
+  const offered = remedies(error.problem);
   if (offered.length) message.append(html("span", { class: "remedies" }, ...offered));
 }

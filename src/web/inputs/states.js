@@ -4,20 +4,19 @@ import { findMember, findMembers } from "../answer/search.js";
 import { labelOf, labelText, nameOf, startOption } from "../answer/space.js";
 import { byId } from "../base/dom.js";
 import { onCommit, showValue } from "../base/fields.js";
-import { readList, withOptions } from "../request/options.js";
+import { mainText, readList, withOptions, withTypedOption } from "../request/options.js";
+import { isCheckerModel } from "../request/request.js";
 import { startText } from "../request/start.js";
 import { change, current } from "../request/work.js";
-import { currentScene } from "../views/scene.js";
+import { resultFor } from "../views/scene.js";
 
 const start = byId("start", HTMLInputElement);
 const track = byId("track", HTMLInputElement);
 
 /** Those of the last answer for this model. */
 function knownStates() {
-  const result = currentScene()?.result;
-  return result?.request.id === current().id
-    ? (result.model.states ?? result.solution.states)
-    : undefined;
+  const result = resultFor(current());
+  return result?.model.states ?? result?.solution.states;
 }
 
 /**
@@ -31,13 +30,25 @@ function noSuchState(states, text) {
 /** @param {import("../request/request.js").Request} request */
 export function showStates(request) {
   showValue(start, startText(request));
+  start.placeholder = isCheckerModel(request) ? "The model's own" : "None";
   showValue(track, readList(request, "track").map(labelText).join(", "));
+}
+
+/**
+ * Until the model has an answer, its states are known only to the server.
+ * @param {string} text
+ */
+function withUncheckedStart(text) {
+  const isFormulas = mainText(current())?.part.kind === "formulas";
+  return isFormulas
+    ? withTypedOption(current(), "start", text)
+    : withOptions(current(), { start: text });
 }
 
 onCommit(start, (text) => {
   const states = knownStates();
   if (!text) return change(withOptions(current(), { start: null }));
-  if (!states) return "The states are not known until the model has an answer.";
+  if (!states) return change(withUncheckedStart(text));
   const state = findMember(states, text);
   if (state < 0) return noSuchState(states, text);
   change(withOptions(current(), { start: startOption(states, state) }));

@@ -1,12 +1,12 @@
 // How do the start's value and its measures depend on one parameter?
 
-import { stateText, wordsFor } from "../answer/names.js";
+import { wordsFor } from "../answer/names.js";
 import { parseReply } from "../answer/solution.js";
-import { startOption } from "../answer/space.js";
 import { field, html } from "../base/dom.js";
 import { offerChoices } from "../base/fields.js";
 import { formatNumber, withoutNoise } from "../base/format.js";
 import { isNumber, parametersOf, rangeAround } from "../request/parameters.js";
+import { missingStart, startNote } from "../request/start.js";
 import { currentScene } from "../views/scene.js";
 
 /** @import { Schemas } from "../base/types.js" */
@@ -86,12 +86,10 @@ export const parameterQuestion = {
     const values = valuesToTry(text);
     const scenarios = values.map((value) =>
       choice.value === GAMMA
-        ? { gamma: value, criterion: null }
+        ? { gamma: value, criterion: null, discount_rate: null }
         : { parameters: { [name]: value } },
     );
-    const states = model.states ?? solution.states;
-    const hasStart = solution.answer.start_value !== undefined;
-    const options = { scenarios, at: [], ...(!hasStart && { start: startOption(states, 0) }) };
+    const options = { scenarios, at: [], ...missingStart(scene.result) };
     /** @type {Schemas["Batch"]} */
     const batch = parseReply(await (await call("/batch", options)).text());
     const results = /** @type {Partial<Schemas["Solution"] & { detail: string }>[]} */ (
@@ -100,15 +98,15 @@ export const parameterQuestion = {
 
     const words = wordsFor(solution);
     const title = `${solution.amounts.gain ? words.gain : words.value} from the start`;
-    const measures = Object.keys(results.find((one) => one.converged)?.start_measures ?? {});
-    /** @type {(title: string, color: number, read: (result: (typeof results)[0]) => unknown) => import("../base/figure.js").Figure} */
+    const measures = Object.keys(results.find((one) => one.converged)?.start_measures ?? {}).filter(
+      (measure) => measure !== model.summary.reward_measure,
+    );
+    /** @type {(title: string, color: number, read: (result: (typeof results)[0]) => unknown[]) => import("../base/figure.js").Figure} */
     const figure = (title, color, read) => {
-      const points = results.map((one, i) => ({
-        x: values[i],
-        y: one.converged
-          ? withoutNoise(Number(read(one) ?? NaN), color ? 0 : Number(one.error_bound))
-          : NaN,
-      }));
+      const points = results.map((one, i) => {
+        const [amount, bound] = read(one).map((number) => Number(number ?? NaN));
+        return { x: values[i], y: one.converged ? withoutNoise(amount, bound) : NaN };
+      });
       const present = Number(text);
       const marks =
         (present - values[0]) * (values[values.length - 1] - present) >= 0 ? [present] : [];
@@ -117,7 +115,7 @@ export const parameterQuestion = {
     const failed = results.findIndex((one) => !one.converged);
     const notes = [
       `The upright line is where ${name} is now.`,
-      hasStart ? "" : `The request has no start, so this is from ${stateText(states, 0)}.`,
+      startNote(scene.result),
       failed < 0
         ? ""
         : `Values with no answer are left out. At ${formatNumber(values[failed])}: ${results[failed].detail ?? results[failed].status}.`,
@@ -126,10 +124,15 @@ export const parameterQuestion = {
       status: batch.status,
       nodes: [html("p", { class: "caption" }, notes.join(" "))],
       figures: () => [
-        figure(title, 0, (one) => one.start_value),
+        figure(title, 0, (one) => [one.start_value, one.error_bound]),
         ...measures
           .slice(0, MOST_MEASURES)
-          .map((measure, i) => figure(measure, i + 1, (one) => one.start_measures?.[measure])),
+          .map((measure, i) =>
+            figure(measure, i + 1, (one) => [
+              one.start_measures?.[measure],
+              one.measure_bounds?.[measure],
+            ]),
+          ),
       ],
     };
   },

@@ -5,6 +5,7 @@ import { byId, html, radioGroup } from "../base/dom.js";
 import { makeFigure } from "../base/figure.js";
 import { messageOf, post } from "../server/api.js";
 import { changeScene, currentScene } from "../views/scene.js";
+import { frontierQuestion } from "./frontier.js";
 import { parameterQuestion } from "./parameter.js";
 import { ruleQuestion } from "./rule.js";
 import { simulationQuestion } from "./simulation.js";
@@ -35,7 +36,13 @@ import { sweepQuestion } from "./sweep.js";
  */
 
 const SECONDS = 10;
-const QUESTIONS = [parameterQuestion, ruleQuestion, simulationQuestion, sweepQuestion];
+const QUESTIONS = [
+  parameterQuestion,
+  ruleQuestion,
+  simulationQuestion,
+  frontierQuestion,
+  sweepQuestion,
+];
 
 const form = byId("question-form");
 const findings = byId("findings");

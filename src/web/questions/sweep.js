@@ -66,6 +66,7 @@ export const sweepQuestion = {
     const options = {
       gammas: gammasUpTo(solution.answer.gamma ?? 0.999),
       gamma: null,
+      discount_rate: null,
       criterion: null,
       at,
     };

@@ -1,6 +1,6 @@
 // Changing the criterion, and the algorithms that go with each.
 
-import { readOption, withOptions, withWritten, written } from "./options.js";
+import { readList, readOption, withOptions, withWritten, written } from "./options.js";
 
 /** @import { Algorithm } from "../base/types.js" */
 /** @import { Request } from "./request.js" */
@@ -8,7 +8,17 @@ import { readOption, withOptions, withWritten, written } from "./options.js";
 
 export const USUAL_GAMMA = 0.95;
 export const USUAL_HORIZON = 10;
-const KEYS = ["criterion", "gamma", "discount_rate", "horizon", "final_values", "algorithm"];
+const KEYS = [
+  "criterion",
+  "gamma",
+  "discount_rate",
+  "horizon",
+  "final_values",
+  "algorithm",
+  "include",
+];
+/** What `include` takes under some criteria only. */
+const FLOWS = ["stationary", "occupancy", "distribution_by_stage"];
 
 /**
  * Total reward counts as discounted, with a gamma of 1.
@@ -28,10 +38,14 @@ export function criterionOf(setting) {
 export function isOffered(algorithm, setting) {
   const criterion = criterionOf(setting);
   if (algorithm === "auto") return true;
-  if (criterion === "discounted" && Number(setting("gamma") ?? 0) < 1) return true;
   if (algorithm === "policy_iteration") return !setting("horizon");
-  const mustArrive = criterion === "discounted" && (setting("goal") || setting("property"));
+  const isDiscounted = criterion === "discounted" && Number(setting("gamma") ?? 0) < 1;
   const isTextbook = algorithm === "value_iteration" || algorithm === "q_iteration";
+  if (["temperature", "nature", "l1_radius", "confidence"].some((key) => setting(key))) {
+    return isTextbook && (isDiscounted || Boolean(setting("horizon")));
+  }
+  if (isDiscounted) return true;
+  const mustArrive = criterion === "discounted" && (setting("goal") || setting("property"));
   return isTextbook && criterion !== "average" && !mustArrive;
 }
 
@@ -62,7 +76,12 @@ export function withCriterion(request, setting, criterion) {
   const gamma = isAverage ? null : (setting("gamma") ?? USUAL_GAMMA);
   const options = { criterion: isAverage ? criterion : null, horizon, final_values: null };
   next = withOptions(next, options);
+  const names = readList(request, "include");
+  const kept = names.filter((name) => !FLOWS.includes(String(name)));
+  if (kept.length < names.length) next = withOptions(next, { include: kept.length ? kept : null });
   if (isAverage) next = withOptions(next, { gamma, discount_rate: null });
   else if (!setting("gamma")) next = withOptions(next, { gamma });
-  return withOfferedAlgorithm(next, (key) => (key === "gamma" ? gamma : readOption(next, key)));
+  return withOfferedAlgorithm(next, (key) =>
+    key === "gamma" ? gamma : KEYS.includes(key) ? readOption(next, key) : setting(key),
+  );
 }

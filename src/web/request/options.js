@@ -42,6 +42,14 @@ function writableText(request, key) {
 }
 
 /**
+ * @param {Request} request
+ * @param {string} key
+ */
+export function canWriteInText(request, key) {
+  return writableText(request, key) !== undefined;
+}
+
+/**
  * Whether its files may hold options that the page cannot read, as an npz file may.
  * @param {Request} request
  */
@@ -99,6 +107,7 @@ export function readOption(request, key) {
  * @param {unknown} value
  */
 export function toQueryText(key, value) {
+  if (key === "include" && Array.isArray(value) && value.length) return value.join();
   if (typeof value !== "string") return JSON.stringify(value);
   // Such a name would be read as a list, or as JSON.
   const isMisread = key === "start" && /,|^[[{]|^null$/.test(value);
@@ -138,7 +147,7 @@ export function withOptions(request, options) {
  * @param {string} text
  */
 export function withTypedOption(request, key, text) {
-  return withWritten(request, key, writableText(request, key) ? { text } : { query: text });
+  return withWritten(request, key, canWriteInText(request, key) ? { text } : { query: text });
 }
 
 /**

@@ -22,7 +22,7 @@ import { messageOf, post } from "../server/api.js";
 /** @import { Result } from "../server/solver.js" */
 /** @typedef {Solution["answer"]} Run */
 
-const MEASURES = {
+const GAUGES = {
   error_bound: { tab: "Bound", axis: "Proven error bound" },
   residual: { tab: "Residual", axis: "Largest change of a value" },
   total_change: { tab: "Summed change", axis: "Sum of the changes" },
@@ -38,12 +38,9 @@ const ALGORITHMS = /** @type {Algorithm[]} */ (Object.keys(ALGORITHM_NAMES));
 
 const draw = chartOn(byId("convergence", HTMLCanvasElement));
 const supersede = latestOnly();
-const measure = radioGroup(
-  byId("measures"),
-  /** @type {(keyof typeof MEASURES)[]} */ (Object.keys(MEASURES)).map((key) => [
-    key,
-    MEASURES[key].tab,
-  ]),
+const gauge = radioGroup(
+  byId("gauges"),
+  /** @type {(keyof typeof GAUGES)[]} */ (Object.keys(GAUGES)).map((key) => [key, GAUGES[key].tab]),
   show,
 );
 const toggles = ALGORITHMS.map(addToggle);
@@ -99,7 +96,7 @@ function shownRun(algorithm) {
  * @returns {Series[]}
  */
 function seriesOf({ algorithm, history }) {
-  const [key, name, color] = [measure(), ALGORITHM_NAMES[algorithm], ALGORITHMS.indexOf(algorithm)];
+  const [key, name, color] = [gauge(), ALGORITHM_NAMES[algorithm], ALGORITHMS.indexOf(algorithm)];
   const steps = history.filter(({ iteration }) => iteration > 0);
   if (key !== "tracked") {
     // A log axis has no place for 0.
@@ -126,12 +123,12 @@ function remarkOn(algorithm) {
   if (typeof run === "string") return run.replace(/\.?$/, ".");
   if (!run.converged) return `${name} stopped early, with bound ${formatBound(run.error_bound)}.`;
   const isLate = run.history.length > 1 && run.history.at(-2)?.error_bound === null;
-  return isLate && measure() === "error_bound" ? `${name} proves a bound only at its end.` : "";
+  return isLate && gauge() === "error_bound" ? `${name} proves a bound only at its end.` : "";
 }
 
 function show() {
   if (!current) return;
-  const isTracked = measure() === "tracked";
+  const isTracked = gauge() === "tracked";
   byId("track-field").hidden = !isTracked && readList(current.request, "track").length === 0;
   for (const { algorithm, label, count } of toggles) {
     const run = shownRun(algorithm);
@@ -145,7 +142,7 @@ function show() {
   const isLong = shown.some(({ iterations }) => iterations > 30);
   draw({
     x: { title: "Iteration", isLog: isLong, name: formatCount },
-    y: { title: MEASURES[measure()].axis, isLog: !isTracked },
+    y: { title: GAUGES[gauge()].axis, isLog: !isTracked },
     series: shown.flatMap(seriesOf),
   });
 }

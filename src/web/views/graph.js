@@ -13,6 +13,7 @@ import { curveBetween, freeSpot, loopOn, ringLayout } from "./graph-layout.js";
 
 /** @typedef {{ from: number, to: number, chance: number }} Edge Chance 0: only other actions. */
 /** @typedef {{ name: string, detail: string, tip: string, fill: string, ink: string }} Node */
+/** @typedef {{ nodes: Node[], edges: Edge[], hasChances: boolean }} Graph */
 
 const MOST_STATES = 24;
 const MOST_ROOMY_NODES = 8;
@@ -23,7 +24,7 @@ const CHARACTER_WIDTH = 7.2;
 const card = byId("graph-card");
 const figure = byId("graph");
 
-/** @type {{ nodes: Node[], edges: Edge[] } | undefined} */
+/** @type {Graph | undefined} */
 let graph;
 
 /**
@@ -85,12 +86,13 @@ function drawNode({ name, detail, tip, fill, ink }, { x, y, width, height }) {
 }
 
 /**
- * @param {Edge[]} edges
+ * @param {Graph} graph
  * @param {Box[]} boxes
  * @param {Point} centre
  */
-function drawEdges(edges, boxes, centre) {
-  const isLabelled = edges.filter(({ chance }) => chance).length <= MOST_LABELLED_EDGES;
+function drawEdges({ edges, hasChances }, boxes, centre) {
+  const isLabelled =
+    hasChances && edges.filter(({ chance }) => chance).length <= MOST_LABELLED_EDGES;
   const [paths, labels] = [svg("g"), svg("g", { class: "chances", "aria-hidden": "true" })];
   /** @type {Point[]} */
   const taken = [];
@@ -105,7 +107,7 @@ function drawEdges(edges, boxes, centre) {
       "stroke-width": 1 + chance,
       "marker-end": `url(#${kind}-tip)`,
     };
-    const tip = chance ? [svg("title", {}, `Chance ${formatNumber(chance)}`)] : [];
+    const tip = chance && hasChances ? [svg("title", {}, `Chance ${formatNumber(chance)}`)] : [];
     paths.append(svg("path", { d: path, ...look }, ...tip));
     const spot = chance && isLabelled ? freeSpot(spots, taken) : undefined;
     if (!spot) continue;
@@ -125,7 +127,7 @@ function arrowTip(kind) {
 
 function draw() {
   if (!graph || !figure.clientWidth) return;
-  const { nodes, edges } = graph;
+  const { nodes } = graph;
   const longest = Math.max(...nodes.flatMap(({ name, detail }) => [name.length, detail.length]));
   const isCrowded = nodes.length > MOST_ROOMY_NODES;
   const size = {
@@ -143,7 +145,7 @@ function draw() {
       "svg",
       { class: isCrowded ? "graph crowded" : "graph", viewBox: `0 0 ${width} ${height}`, width },
       svg("defs", {}, arrowTip("chosen"), arrowTip("other")),
-      ...drawEdges(edges, boxes, centre),
+      ...drawEdges(graph, boxes, centre),
       ...nodes.map((node, i) => drawNode(node, boxes[i])),
     ),
   );
@@ -162,7 +164,9 @@ export function showGraph(scene) {
   if (card.hidden) return false;
   const values = atStage(solution, solution.values, stage);
   const scale = heatScale(values, wordsFor(solution).value, noiseOf(solution));
-  graph = { nodes: nodesOf(scene, values, scale), edges: edgesOf(scene) };
+  // The chances that are listed are not those that nature picks.
+  const hasChances = !solution.answer.nature;
+  graph = { nodes: nodesOf(scene, values, scale), edges: edgesOf(scene), hasChances };
   if (graph.edges.some(({ to }) => to === count)) {
     const colors = { fill: "var(--sunken)", ink: "var(--text)" };
     graph.nodes.push({ name: "end", detail: "done", tip: "The end of the episode", ...colors });

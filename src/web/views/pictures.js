@@ -1,12 +1,12 @@
 // The two pictures of an answer: its policy, and its values or another amount.
 
 import { MEASURE } from "../answer/solution.js";
-import { startOption } from "../answer/space.js";
+import { amountName } from "../answer/names.js";
 import { byId } from "../base/dom.js";
 import { offerChoices } from "../base/fields.js";
 import { makeFigure } from "../base/figure.js";
 import { readList, withOptions } from "../request/options.js";
-import { startText } from "../request/start.js";
+import { missingStart } from "../request/start.js";
 import { change, current } from "../request/work.js";
 import { showGraph } from "./graph.js";
 import { showGrid } from "./grid.js";
@@ -48,33 +48,30 @@ const values = pictureIn("values");
  * @param {Scene} scene
  * @returns {[string, string][]}
  */
-function furtherAmounts({ solution: { answer }, model }) {
-  const measures = model.summary.measure_names ?? [];
-  /** @type {[string, string][]} */
-  const flows = answer.horizon
-    ? [["distribution_by_stage", "Share at the stage"]]
-    : [["stationary", "Long-run share"]];
-  if (answer.criterion === "discounted") flows.push(["occupancy", "Discounted visits"]);
-  return [
-    ...measures.map((name) => /** @type {[string, string]} */ ([MEASURE + name, name])),
-    ...flows,
+function furtherAmounts({ solution, model }) {
+  const { answer } = solution;
+  // They would depend on what nature picks.
+  if (answer.nature) return [];
+  const { measure_names: names = [], reward_measure: own } = model.summary;
+  const measures = names.filter((name) => name !== own);
+  const keys = [
+    ...measures.map((name) => MEASURE + name),
+    answer.horizon ? "distribution_by_stage" : "stationary",
+    ...(answer.criterion === "discounted" ? ["occupancy"] : []),
   ];
+  return keys.map((key) => [key, amountName(solution, key)]);
 }
 
 /**
  * @param {Scene} scene
  * @param {string} key
  */
-function include({ solution }, key) {
+function include({ result }, key) {
   const request = current();
   const name = key.startsWith(MEASURE) ? "measures" : key;
   const names = [...new Set([...readList(request, "include"), name])];
-  const needsStart = name !== "measures" && !startText(request);
   change(
-    withOptions(request, {
-      include: names,
-      ...(needsStart && { start: startOption(solution.states, 0) }),
-    }),
+    withOptions(request, { include: names, ...(name !== "measures" && missingStart(result)) }),
   );
 }
 

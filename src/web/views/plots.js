@@ -16,6 +16,8 @@ import { MOST_CATEGORIES, categoryScale, heatScale } from "../base/heat.js";
 const MOST_BARS = 64;
 const BUCKETS = 500;
 const MOST_CELLS_ACROSS = 1000;
+/** Smaller cells have no room for a mark. */
+const MOST_MARKED_ACROSS = 100;
 
 /**
  * @param {Scene} scene
@@ -201,17 +203,20 @@ function mapOf(scene, { name, at, others, categories, noise }) {
   };
   const scale =
     categories && categories.count <= MOST_CATEGORIES
-      ? categoryScale(categories.count, categories.name)
+      ? categoryScale(name, categories.count, categories.name)
       : heatScale(values, name, noise, categories?.name);
   const isMarked = (/** @type {number} */ cell) =>
     Boolean(others?.(states[cell], stages[cell]).length);
+  const hasMarks =
+    Math.max(width, height) <= MOST_MARKED_ACROSS &&
+    states.some((state, cell) => state >= 0 && isMarked(cell));
   const mark = solution.chances ? "that draws its action" : "with equally good actions";
   return {
     x: axisOf(scene, slice.x, width),
     y: axisOf(scene, slice.y, height),
     series: [],
     map: { width, height, values, scale, text: (cell) => text(cell, 3), isMarked, describe },
-    caption: `Point at a cell to read it.${others ? ` A corner marks one ${mark}.` : ""}`,
+    caption: `Point at a cell to read it.${hasMarks ? ` A corner marks one ${mark}.` : ""}`,
   };
 }
 

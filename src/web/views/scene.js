@@ -33,6 +33,14 @@ export function currentScene() {
   return scene;
 }
 
+/**
+ * The last answer for a request's model, whatever its options were then.
+ * @param {import("../request/request.js").Request} request
+ */
+export function resultFor(request) {
+  return scene?.result.request.id === request.id ? scene.result : undefined;
+}
+
 /** @param {Partial<Scene>} changes */
 export function changeScene(changes) {
   scene = /** @type {Scene} */ ({ ...scene, ...changes });

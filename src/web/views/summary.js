@@ -1,10 +1,20 @@
 // The headline of an answer: its status, its bound, and what that bound promises.
 
 import { wordsFor } from "../answer/names.js";
-import { noiseOf } from "../answer/solution.js";
+import { MEASURE, noiseOf } from "../answer/solution.js";
 import { labelText } from "../answer/space.js";
 import { byId, fact, html, icon } from "../base/dom.js";
-import { formatBound, formatCount, formatProved, formatSeconds, plural } from "../base/format.js";
+import {
+  formatBound,
+  formatCount,
+  formatNumber,
+  formatProved,
+  formatSeconds,
+  plural,
+  shorten,
+} from "../base/format.js";
+import { withOptions } from "../request/options.js";
+import { change, current } from "../request/work.js";
 
 /** @import { Solution } from "../answer/solution.js" */
 /** @import { Schemas } from "../base/types.js" */
@@ -21,28 +31,68 @@ const STATUS_NAMES = {
 const TICK = "m4.5 10.5 3.5 3.5 7.5-8";
 const PAUSE = "M7 5v10m6-10v10";
 
+const MOST_MEASURES = 3;
+
 /** @param {Solution} solution */
 function promiseOf(solution) {
-  const { error_bound: bound, criterion, horizon } = solution.answer;
+  const { error_bound: bound, criterion, horizon, shadow_prices: prices } = solution.answer;
   const { isCost, value, gain } = wordsFor(solution);
   const { first = 0, count = 0 } = solution.stages ?? {};
   if (first > 0) {
     return `Partial: only the last ${plural(count, "stage")} of ${formatCount(Number(horizon))} were solved, from stage ${formatCount(first)} on. Nothing is known of the earlier ones.`;
   }
   if (bound === null) return "Partial: it stopped before anything could be proved.";
+  if (prices) {
+    return `Proved: from the start, no policy within the limits does better by more than ${formatBound(bound)}, and this one breaks no limit by more.`;
+  }
+  const verb = criterion === "reach" ? "achieves" : isCost ? "costs" : "earns";
   const subject = (criterion === "average" ? gain : value).toLowerCase();
-  return `Proved: each ${subject} is within ${formatBound(bound)} of the ${isCost ? "least" : "most"} that is possible, and of what this policy really ${isCost ? "costs" : "earns"}.`;
+  return `Proved: each ${subject} is within ${formatBound(bound)} of the ${isCost ? "least" : "most"} that is possible, and of what this policy really ${verb}.`;
 }
 
-/** @param {Solution["answer"]} answer */
-function warningsOf({ ignored_columns: ignored, suspect_states: suspects = [] }) {
+/**
+ * What the numbers mean, where that is not the usual, and what may be a slip in the model.
+ * @param {Result} result
+ */
+function remarksOn({ solution: { answer }, model }) {
+  const { temperature, nature, suspect_states: suspects = [] } = answer;
   return [
-    ...(ignored?.length ? [`Ignored columns: ${ignored.join(", ")}.`] : []),
+    temperature &&
+      `Actions are drawn by logit choice at temperature ${formatNumber(temperature)}, and values include its entropy.`,
+    nature && `This is the ${nature} case of the uncertain probabilities.`,
+    model.summary.timed && "Gamma and averages are by unit of time.",
     ...suspects.map(
       ({ state, resembles }) =>
         `Nothing leads to ${labelText(state)}: is it ${labelText(resembles)}, misspelt?`,
     ),
-  ];
+  ].filter(Boolean);
+}
+
+/**
+ * A column beside the reward is read only once the request names it.
+ * @param {Result} result
+ */
+function ignoredColumns({ solution, model }) {
+  const buttons = (solution.answer.ignored_columns ?? []).flatMap((name) => {
+    const button = html("button", { class: "link", title: "Read it as a measure" }, name);
+    const measures = [...(model.summary.measure_names ?? []), name];
+    button.addEventListener("click", () => change(withOptions(current(), { measures })));
+    return [" ", button];
+  });
+  return buttons.length ? [" Ignored columns, which a click makes measures:", ...buttons] : [];
+}
+
+/** @param {Result} result */
+function measureFacts({ solution, model }) {
+  return Object.entries(solution.answer.start_measures ?? {})
+    .filter(([name]) => name !== model.summary.reward_measure)
+    .slice(0, MOST_MEASURES)
+    .map(([name, amount]) =>
+      fact(
+        shorten(name, 16),
+        formatProved(Number(amount ?? NaN), noiseOf(solution, MEASURE + name), 4),
+      ),
+    );
 }
 
 /** @param {Solution} solution */
@@ -61,8 +111,10 @@ function resultFacts(solution) {
 }
 
 /** @param {Result} result */
-export function showSummary({ solution, model: { summary } }) {
-  const { answer } = solution;
+export function showSummary(result) {
+  const { solution } = result;
+  const [{ answer }, { summary }] = [solution, result.model];
+  const measures = measureFacts(result);
   const status = html(
     "span",
     { id: "status", class: answer.converged ? "badge good" : "badge" },
@@ -75,12 +127,14 @@ export function showSummary({ solution, model: { summary } }) {
     fact("States", formatCount(summary.n_states)),
     fact("Actions", formatCount(summary.n_actions)),
   ];
-  for (const size of sizes) size.className = "minor";
+  for (const size of [...measures, ...sizes]) size.className = "minor";
   byId("facts").replaceChildren(
     fact("Status", status),
     ...resultFacts(solution),
+    ...measures,
     fact("Error bound", formatBound(answer.error_bound)),
     ...sizes,
   );
-  byId("promise").textContent = [promiseOf(solution), ...warningsOf(answer)].join(" ");
+  const text = [promiseOf(solution), ...remarksOn(result)].join(" ");
+  byId("promise").replaceChildren(text, ...ignoredColumns(result));
 }

@@ -125,7 +125,7 @@ export function showViewpoint(scene) {
   stageSlider.show(
     count,
     stage,
-    `${formatCount(first + stage)} of 0 to ${formatCount(first + count - 1)}`,
+    `${formatCount(first + stage)} (the last is ${formatCount(first + count - 1)})`,
   );
   const { iterations, timing } = result.solution.answer;
   const canStep =
