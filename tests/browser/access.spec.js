@@ -5,7 +5,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { fileURLToPath } from "node:url";
 import ts from "typescript";
-import { TOKEN, expect, projectFile, solved, test } from "./support/dashboard.js";
+import { TOKEN, copied, expect, projectFile, solved, test } from "./support/dashboard.js";
 
 /** Where make generates mdpd-api.d.ts. */
 const FOLDER = fileURLToPath(new URL("../../build/browser/", import.meta.url));
@@ -61,7 +61,6 @@ async function onAnotherSite(page, script, visit) {
 
 test("it asks for the token, refuses a wrong one, and keeps the right one", async ({
   page,
-  context,
   guardedServer,
 }) => {
   await page.goto(guardedServer);
@@ -78,10 +77,7 @@ test("it asks for the token, refuses a wrong one, and keeps the right one", asyn
   await page.reload();
   await solved(page);
 
-  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
-  await page.getByRole("button", { name: "Copy as curl" }).click();
-  await expect(page.locator("#toast")).toContainText("Copied");
-  const command = await page.evaluate(() => navigator.clipboard.readText());
+  const command = await copied(page, "Copy as curl");
   expect(command).toContain("Bearer $MDPD_TOKEN");
   expect(command).not.toContain(TOKEN);
 });

@@ -2,7 +2,7 @@
 
 import { column, expect, open, solved, test } from "./support/dashboard.js";
 
-/** @type {(request: import("@playwright/test").APIRequestContext, name: string, query?: string) => Promise<import("../../src/web/types.js").Answer>} */
+/** @type {(request: import("@playwright/test").APIRequestContext, name: string, query?: string) => Promise<import("../../src/web/base/types.js").Answer>} */
 async function solve(request, name, query = "") {
   const data = await (await request.get(`/examples/${name}`)).text();
   const answer = await (await request.post(`/solve?${query}`, { data })).json();
@@ -101,12 +101,14 @@ test("the machine costs 5000/3 a week", async ({ request }) => {
 
 test("every example can be picked, and gets a picture", async ({ page, request }) => {
   await open(page);
-  for (const { name, title, description } of await (await request.get("/examples")).json()) {
-    await page.getByRole("combobox", { name: "Model" }).selectOption({ label: title });
+  for (const { name, description } of await (await request.get("/examples")).json()) {
+    await page.getByRole("combobox", { name: "Model" }).selectOption(name);
     await expect(page.locator("#description")).toHaveText(description);
     await solved(page);
     await expect(page.locator("#status")).toHaveText("Optimal");
-    await expect(page.locator("#grid:visible, .graph:visible"), name).toHaveCount(1);
+    await expect(page.locator("#grid:visible, .graph:visible, #policy:visible"), name).toHaveCount(
+      1,
+    );
     await expect(column(page, 1).first()).toBeVisible();
   }
 });

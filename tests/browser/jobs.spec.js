@@ -1,6 +1,21 @@
 // Long runs and large models.
 
-import { column, drop, expect, open, plotted, solved, test, type } from "./support/dashboard.js";
+import { readFile } from "node:fs/promises";
+import {
+  column,
+  drop,
+  expect,
+  open,
+  openWith,
+  plotted,
+  pointAt,
+  press,
+  slider,
+  solved,
+  test,
+  type,
+} from "./support/dashboard.js";
+import { startServer } from "./support/server.js";
 
 /** Value iteration needs some 1e10 sweeps for this, so it runs until it is stopped. */
 const ENDLESS = {
@@ -17,18 +32,23 @@ function expectNoJobs(request) {
   return expect.poll(async () => (await (await request.get("/jobs")).json()).jobs).toEqual([]);
 }
 
-test("a long solve shows progress, and Cancel keeps its best answer", async ({ page, request }) => {
-  await open(page);
-  await drop(page, "endless.json", JSON.stringify(ENDLESS));
-  await expect(page.getByRole("combobox", { name: "Algorithm" })).toHaveValue("value_iteration");
-  await expect(page.locator("#progress-text")).toContainText(/Iteration [\d,]+: error bound \d/);
-  await expect(page.getByRole("progressbar")).toHaveAttribute("value");
-  await page.getByRole("button", { name: "Cancel" }).click();
-  await expect(page.locator("#status")).toHaveText("Cancelled");
-  await expect(column(page, 1)).toHaveText(["a", "b"]);
-  await expect(page.getByRole("progressbar")).toBeHidden();
-  await expectNoJobs(request);
-});
+test(
+  "a long solve shows progress, and Cancel keeps its best answer",
+  { tag: "@main" },
+  async ({ page, request }) => {
+    await open(page);
+    await drop(page, "endless.json", JSON.stringify(ENDLESS));
+    await expect(page.getByRole("combobox", { name: "Algorithm" })).toHaveValue("value_iteration");
+    await expect(page.locator("#progress-text")).toContainText(/Iteration [\d,]+: error bound \d/);
+    await expect(page.getByRole("progressbar")).toHaveAttribute("value");
+    await page.getByRole("button", { name: "Cancel" }).click();
+    await expect(page.locator("#status")).toHaveText("Cancelled");
+    await expect(column(page, 1)).toHaveText(["a", "b"]);
+    await expect(page.getByRole("progressbar")).toBeHidden();
+    await page.getByRole("combobox", { name: "Model" }).selectOption("forest");
+    await expectNoJobs(request);
+  },
+);
 
 test("a job is deleted when the request changes, or the page is left", async ({
   page,
@@ -37,7 +57,7 @@ test("a job is deleted when the request changes, or the page is left", async ({
   await open(page);
   await type(page, ENDLESS);
   await expect(page.getByRole("progressbar")).toBeVisible();
-  await page.getByRole("slider").fill("0.5");
+  await slider(page, "Gamma slider").fill("0.5");
   await expect(column(page, 3)).toHaveText([/^2(\.0+)?$/, "0"]);
   await expectNoJobs(request);
 
@@ -45,6 +65,78 @@ test("a job is deleted when the request changes, or the page is left", async ({
   await expect(page.getByRole("progressbar")).toBeVisible();
   await page.goto("/healthz");
   await expectNoJobs(request);
+});
+
+test("a cancelled finite horizon is marked as partial, also in its CSV", async ({ page }) => {
+  const lines = [
+    "option horizon = 20000",
+    "state x in 0..199",
+    "action a in 0..199",
+    "x' ~ binomial(199, (x + a + 1) / 401)",
+    "reward = x - a / 2",
+  ];
+  await openWith(page, lines.join("\n"), "long.mdpd");
+  await expect(page.locator("#progress-text")).toContainText(/Iteration [1-9]/);
+  await press(page, "Cancel");
+  await expect(page.locator("#status")).toHaveText("Cancelled");
+  const promise = String(await page.locator("#promise").textContent());
+  const [, count, first] =
+    /^Partial: only the last ([\d,]+) stages? of 20,000 .* stage ([\d,]+) on/.exec(promise) ?? [];
+  expect(Number(count.replace(",", "")) + Number(first.replace(",", ""))).toBe(20_000);
+  await expect(page.locator("#table-note")).toContainText(`At stage ${first}.`);
+
+  const started = page.waitForEvent("download");
+  await press(page, "Download CSV");
+  const file = await started;
+  expect(file.suggestedFilename()).toBe("long-partial-answer.csv");
+  const [header, row] = (await readFile(await file.path(), "utf8"))
+    .split("\r\n", 2)
+    .map((line) => line.split(","));
+  expect(row[header.indexOf("status")]).toBe("cancelled");
+  expect(row[header.indexOf("stage")]).toBe(first.replace(",", ""));
+});
+
+test("a run says that the server has stopped, and resumes when it is back", async ({ page }) => {
+  const server = await startServer();
+  const progress = page.locator("#progress-text");
+  try {
+    await page.goto(server.url);
+    await solved(page);
+    await type(page, ENDLESS);
+    await expect(progress).toContainText("Iteration");
+    await server.crash();
+    await expect(progress).toContainText("cannot be reached");
+    await server.restart();
+    await expect(progress).toContainText("Iteration");
+
+    await server.crash();
+    await expect(progress).toContainText("cannot be reached");
+    await press(page, "Cancel");
+    await expect(page.locator("#no-answer")).toContainText("Cancelled");
+    await expect(progress).toBeHidden();
+  } finally {
+    await server.stop();
+  }
+});
+
+test("of a million states with variables, only the slice in view is fetched", async ({ page }) => {
+  /** @type {Promise<number>[]} */
+  const sizes = [];
+  page.on("response", (reply) => {
+    if (reply.url().includes("/result")) sizes.push(reply.body().then(({ length }) => length));
+  });
+  const states = ["x", "y", "z"].map((name) => `state ${name} in 0..99`);
+  const lines = ["option gamma = 0.5", ...states, "action a in 0..1", "reward = z if a else x + y"];
+  await openWith(page, lines.join("\n"), "cube.mdpd");
+  await solved(page);
+  await expect(page.locator("#facts")).toContainText("1,000,000");
+  await slider(page, "z").fill("70");
+  await expect(column(page, 3).first()).toHaveText("70");
+  expect(await pointAt(page, "policy", 20, 20)).toMatch(/z = 70: a 1$/);
+  expect(await pointAt(page, "policy", 60, 60)).toMatch(/z = 70: a 0$/);
+  await expect(column(page, 5).first()).toHaveText(/^140(\.0+)?$/);
+  expect(sizes).toHaveLength(2);
+  expect(Math.max(...(await Promise.all(sizes)))).toBeLessThan(1e6);
 });
 
 test("a million states are plotted, scrolled, sorted and searched", async ({ page }) => {
@@ -58,7 +150,7 @@ test("a million states are plotted, scrolled, sorted and searched", async ({ pag
   );
   await expect(page.locator("#facts")).toContainText("1,000,000", { timeout: 150_000 });
   await solved(page);
-  expect(await page.locator("#answer *").count()).toBeLessThan(3000);
+  expect(await page.locator(".results *").count()).toBeLessThan(3000);
   await expect(page.locator("#grid button")).toHaveCount(400);
   const [{ data }] = (await plotted(page, "values")).series;
   expect(data.length).toBeLessThanOrEqual(1000);
@@ -69,6 +161,6 @@ test("a million states are plotted, scrolled, sorted and searched", async ({ pag
   await expect(column(page, 1).last()).toBeInViewport({ ratio: 0.9 });
   await page.getByRole("button", { name: "Value", exact: true }).dblclick();
   await expect(column(page, 1)).toContainText(["599500", "600499", "600501", "601500", "598500"]);
-  await page.getByLabel("Go to state").fill("765432");
-  await expect(page.locator("tr.found th")).toHaveText("765432");
+  await page.getByLabel("Filter states").fill("765432");
+  await expect(column(page, 1)).toHaveText(["765432"]);
 });

@@ -16,9 +16,9 @@ async function expectSound(page) {
 }
 
 for (const [width, colorScheme, example] of /** @type {const} */ ([
-  [1280, "light", "machine-repair"],
+  [1280, "light", "inventory-formulas"],
   [1280, "dark", "frozenlake-4x4"],
-  [360, "light", "frozenlake-8x8"],
+  [360, "light", "inventory-formulas"],
   [360, "dark", "gambler"],
 ])) {
   test(`it fits and is accessible at ${width} pixels, ${colorScheme}`, async ({ page }) => {
@@ -29,6 +29,16 @@ for (const [width, colorScheme, example] of /** @type {const} */ ([
     await expectSound(page);
   });
 }
+
+test("on a phone the first screen shows the answer", { tag: "@main" }, async ({ page }) => {
+  await page.setViewportSize({ width: 375, height: 667 });
+  await open(page);
+  for (const id of ["status", "start-value", "policy"]) {
+    await expect(page.locator(`#${id}`)).toBeInViewport({ ratio: 0.99 });
+  }
+  await page.locator("#policy-card").evaluate((card) => card.scrollIntoView());
+  await expect(page.getByRole("slider", { name: "mean slider" })).toBeInViewport();
+});
 
 test("the API reference fits a phone and is accessible", async ({ page }) => {
   await page.setViewportSize({ width: 360, height: 800 });
@@ -57,15 +67,15 @@ test("the chosen theme is kept", async ({ page }) => {
 });
 
 test("Tab reaches every kind of control, and the grid takes one stop", async ({ page }) => {
-  await open(page);
+  await open(page, "frozenlake-4x4");
   const stops = [];
-  while (stops.at(-1) !== "ask" && stops.length < 60) {
+  while (stops.at(-1) !== "rivals" && stops.length < 80) {
     await page.keyboard.press("Tab");
     stops.push(await page.evaluate(() => document.activeElement?.closest("[id]")?.id));
   }
   const controls =
     "example open criterion algorithm gamma gamma-slider curl solve editor-text download-csv " +
-    "grid-cells brushes measures rivals find table-window table-head questions ask";
+    "grid-cells brushes gauges rivals filter query link table-window table-head questions ask";
   expect(stops).toEqual(expect.arrayContaining(controls.split(" ")));
   expect(stops.filter((id) => id === "grid-cells")).toHaveLength(1);
 });

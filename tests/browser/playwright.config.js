@@ -1,5 +1,10 @@
 import { defineConfig } from "@playwright/test";
 
+export const CHROMIUM = {
+  executablePath: process.env.CHROMIUM,
+  args: ["--disable-gpu", "--disable-quic"],
+};
+
 export default defineConfig({
   outputDir: "../../build/browser/results",
   reporter: "list",
@@ -7,13 +12,26 @@ export default defineConfig({
   // The server and the browser already keep two cores busy.
   workers: 1,
   timeout: 180_000,
-  expect: { timeout: 60_000 },
+  expect: { timeout: Number(process.env.PATIENCE ?? 60) * 1000 },
   use: {
+    actionTimeout: Number(process.env.PATIENCE ?? 60) * 1000,
     viewport: { width: 1440, height: 900 },
     screenshot: "only-on-failure",
-    launchOptions: {
-      executablePath: process.env.CHROMIUM,
-      args: ["--disable-gpu", "--disable-quic"],
-    },
   },
+  projects: [
+    {
+      name: "chromium",
+      use: { launchOptions: CHROMIUM },
+    },
+    {
+      name: "firefox",
+      grep: /@main/,
+      // This channel drives a stock Firefox by WebDriver BiDi, where the default needs a patched one.
+      use: {
+        browserName: "firefox",
+        channel: "moz-firefox",
+        launchOptions: { executablePath: process.env.FIREFOX },
+      },
+    },
+  ],
 });

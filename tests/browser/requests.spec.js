@@ -10,20 +10,12 @@ import {
   expect,
   open,
   projectFile,
+  runCopiedCurl,
+  slider,
   solved,
   test,
   type,
 } from "./support/dashboard.js";
-
-/** @param {import("@playwright/test").Page} page */
-async function runCopiedCurl(page) {
-  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
-  await page.getByRole("button", { name: "Copy as curl" }).click();
-  await expect(page.locator("#toast")).toContainText("Copied");
-  const command = await page.evaluate(() => navigator.clipboard.readText());
-  const env = { PATH: process.env.PATH };
-  return JSON.parse(execFileSync("sh", ["-c", command], { env, encoding: "utf8", stdio: "pipe" }));
-}
 
 test("JSON, CSV and npz files can be dropped or opened", async ({ page }) => {
   await open(page);
@@ -33,8 +25,8 @@ test("JSON, CSV and npz files can be dropped or opened", async ({ page }) => {
 
   await drop(page, "robot.csv", await projectFile("docs/examples/robot.csv"));
   await expect(column(page, 2)).toHaveText(["search", "recharge"]);
-  await expect(page.getByRole("slider")).toHaveValue("0.95");
-  await page.getByRole("slider").fill("0");
+  await expect(slider(page, "Gamma slider")).toHaveValue("0.95");
+  await slider(page, "Gamma slider").fill("0");
   await expect(column(page, 3)).toHaveText(["5", "1"]);
   expect((await runCopiedCurl(page)).values).toEqual([5, 1]);
 
@@ -47,32 +39,37 @@ test("JSON, CSV and npz files can be dropped or opened", async ({ page }) => {
   await expect(column(page, 3)).toHaveText(["6", "2"]);
   await expect(page.locator("#file-note")).toContainText("two.npz");
   await expect(page.locator(".node")).toHaveCount(2);
-  await page.getByRole("slider").fill("0.75");
+  await slider(page, "Gamma slider").fill("0.75");
   await expect(column(page, 3)).toHaveText(["12", "4"]);
 
   await drop(page, "broken.npz", buffer.subarray(0, 100));
   await expect(page.getByRole("alert")).toContainText("npz");
 });
 
-test("an error is shown at its place, and goes when it is mended", async ({ page }) => {
-  await open(page, "three-state");
-  const good = await editor(page).inputValue();
-  for (const [text, line, marked, reason] of [
-    [good.replace("0.8, 0.1", "0.7, 0.1"), "Line 9", "[0.7, 0.1, 0.1]", "sum to 0.9"],
-    [good.replace('"gamma"', '"gama"'), "Line 4", '"gama": 0.9', "gamma"],
-    ['{\n"title": "ééé" ? }', "Line 2", "?", "not valid JSON"],
-    ["state,action,next,probability\na,go,a,1\nb,go,a,half", "Line 3", /half/, "half"],
-  ]) {
-    await type(page, String(text));
-    await expect(page.getByRole("alert")).toContainText(reason);
-    await expect(page.getByRole("alert").getByRole("button")).toHaveText(line);
-    await expect(page.locator("#editor mark")).toHaveText(marked);
-    await expect(page.locator("#answer")).toHaveAttribute("inert");
-  }
-  await type(page, good);
-  await solved(page);
-  await expect(page.locator("#editor mark, #problem:visible")).toHaveCount(0);
-});
+test(
+  "an error is shown at its place, and goes when it is mended",
+  { tag: "@main" },
+  async ({ page }) => {
+    await open(page, "three-state");
+    const good = await editor(page).inputValue();
+    for (const [text, line, marked, reason] of [
+      [good.replace("0.8, 0.1", "0.7, 0.1"), "Line 9", "[0.7, 0.1, 0.1]", "sum to 0.9"],
+      [good.replace('"gamma"', '"gama"'), "Line 4", '"gama": 0.9', "gamma"],
+      ['{\n"title": "ééé" ? }', "Line 2", "?", "not valid JSON"],
+      ["state x in 0..1\nreward = 2 * y", "Line 2", "y", "y"],
+      ["state,action,next,probability\na,go,a,1\nb,go,a,half", "Line 3", /half/, "half"],
+    ]) {
+      await type(page, String(text));
+      await expect(page.getByRole("alert")).toContainText(reason);
+      await expect(page.getByRole("alert").getByRole("button").first()).toHaveText(line);
+      await expect(page.locator("#editor mark")).toHaveText(marked);
+      await expect(page.locator("#no-answer")).toContainText("No answer");
+    }
+    await type(page, good);
+    await solved(page);
+    await expect(page.locator("#editor mark, #problem:visible")).toHaveCount(0);
+  },
+);
 
 test("the answer downloads as CSV and JSON", async ({ page }) => {
   await open(page, "three-state");
@@ -102,8 +99,8 @@ test("tuples are shown as labels, and every state whatever `at` says", async ({ 
       [wet, [0, 1], wet, 1, 4],
     ],
   });
-  await expect(column(page, 1)).toHaveText(['[0,"dry"]', '[1,"humide é"]']);
-  await expect(column(page, 2)).toHaveText(["[1,0]", "[0,1]"]);
+  await expect(column(page, 2)).toHaveText(["dry", "humide é"]);
+  await expect(column(page, 3)).toHaveText(["(1, 0)", "(0, 1)"]);
   expect(await download(page, "CSV")).toMatch(
     /^\uFEFFstate,.*,status,error_bound\r\n.*,iteration_limit,/,
   );

@@ -1,27 +1,41 @@
 // What an answer looks like.
 
-import { column, editor, expect, open, plotted, solved, test, type } from "./support/dashboard.js";
+import {
+  column,
+  editor,
+  expect,
+  open,
+  plotted,
+  slider,
+  solved,
+  test,
+  type,
+} from "./support/dashboard.js";
 
-test("it opens on a solved FrozenLake, with nothing from elsewhere", async ({ page, server }) => {
-  const origins = new Set();
-  page.on("request", (request) => origins.add(new URL(request.url()).origin));
-  await open(page);
-  await expect(page.locator("#status")).toHaveText("Optimal");
-  const cells = page.locator("#grid button");
-  await expect(cells).toHaveCount(16);
-  await expect(cells.first()).toHaveAccessibleName("State 0: start, value 0.180, go left");
-  await expect(cells.last()).toHaveAccessibleName("State 15: goal");
-  await expect(cells.nth(3)).toHaveCSS("background-color", "rgb(237, 248, 177)");
-  const bars = (await plotted(page, "values")).series;
-  expect(bars.map(({ label }) => label)).toEqual(["left", "down", "right", "up"]);
-  expect(bars[0].data[0]).toEqual({ x: 0, y: expect.closeTo(0.180472, 5) });
-  await page.locator("#table-window").press("End");
-  await expect(column(page, 1).last()).toHaveText("15");
-  expect([...origins]).toEqual([server]);
-});
+test(
+  "a grid is drawn as a map, with nothing from elsewhere",
+  { tag: "@main" },
+  async ({ page, server }) => {
+    const origins = new Set();
+    page.on("request", (request) => origins.add(new URL(request.url()).origin));
+    await open(page, "frozenlake-4x4");
+    await expect(page.locator("#status")).toHaveText("Optimal");
+    const cells = page.locator("#grid button");
+    await expect(cells).toHaveCount(16);
+    await expect(cells.first()).toHaveAccessibleName("State 0: start, value 0.180, go left");
+    await expect(cells.last()).toHaveAccessibleName("State 15: goal");
+    await expect(cells.nth(3)).toHaveCSS("background-color", "rgb(237, 248, 177)");
+    const bars = (await plotted(page, "values")).series;
+    expect(bars.map(({ label }) => label)).toEqual(["left", "down", "right", "up"]);
+    expect(bars[0].data[0]).toEqual({ x: 0, y: expect.closeTo(0.180472, 5) });
+    await page.locator("#table-window").press("End");
+    await expect(column(page, 1).last()).toHaveText("15");
+    expect([...origins]).toEqual([server]);
+  },
+);
 
 test("a click or a key edits a cell", async ({ page }) => {
-  await open(page);
+  await open(page, "frozenlake-4x4");
   const cells = page.locator("#grid button");
   await cells.nth(14).click();
   await expect(editor(page)).toHaveValue(/"FFFH",\n +"HFHG"/);
@@ -41,7 +55,7 @@ test("the graph shows the chosen actions, and follows the gamma slider", async (
   await expect(page.locator(".node")).toHaveCount(3);
   await expect(page.locator(".node").nth(1)).toHaveAccessibleName("State 1: action 0, value 0");
   await expect(page.locator(".chances text")).toHaveText(["0.7", "0.3", "1", "0.8", "0.1", "0.1"]);
-  await page.getByRole("slider").focus();
+  await slider(page, "Gamma slider").focus();
   for (let step = 0; step < 5; step++) await page.keyboard.press("ArrowRight");
   await expect(editor(page)).toHaveValue(/"gamma": 0.95,/);
   await expect(page.locator(".node").nth(1)).toHaveAccessibleName(/action 2, value 1.17982/);
@@ -123,35 +137,6 @@ test("convergence is on a log axis, with algorithms overlaid", async ({ page }) 
     expect.closeTo(7),
     expect.closeTo(32),
   ]);
-});
-
-test("an answer can be swept, simulated and compared with a rule", async ({ page }) => {
-  await open(page, "three-state");
-  const findings = page.locator("#findings");
-  await page.getByRole("button", { name: "Sweep gamma" }).click();
-  await expect(findings).toContainText(/0\.94\d+ state 1: 0 → 2/);
-
-  await type(page, {
-    gamma: 0.5,
-    transitions: [
-      ["s", "toss", "s", 0.5, 10, true],
-      ["s", "toss", "s", 0.5, 0, true],
-      ["s", "leave", "s", 1, 1, true],
-    ],
-  });
-  await solved(page);
-  await page.getByRole("radio", { name: "Simulation" }).check();
-  await page.getByRole("button", { name: "Simulate" }).click();
-  await expect(findings).toContainText(/Solver's figure5.*Middle 90%0 to 10/);
-  const [{ data }] = (await plotted(page, "question-chart")).series;
-  expect(data.reduce((sum, { y }) => sum + y, 0)).toBe(10_000);
-
-  await page.getByRole("radio", { name: "Simple rule" }).check();
-  for (const [rule, regret] of Object.entries({ "Act at random": "2", "Always leave": "4" })) {
-    await page.getByRole("combobox", { name: "Rule" }).selectOption(rule);
-    await page.getByRole("button", { name: "Evaluate" }).click();
-    await expect(findings.locator("dd").first()).toHaveText(regret);
-  }
 });
 
 test("the API reference has every operation, and its links lead somewhere", async ({

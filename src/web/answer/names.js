@@ -62,7 +62,8 @@ export function actionName({ model, solution }, action) {
  */
 export function choiceText(result, state, stage) {
   const choices = choicesAt(result.solution, state, stage);
-  const chances = choices.length > 1 ? chancesAt(result.solution, state, stage) : undefined;
+  const all = chancesAt(result.solution, state, stage);
+  const chances = choices.length > 1 || Number(all?.[choices[0]]) < 0.9995 ? all : undefined;
   const names = choices.slice(0, MOST_NAMED_CHOICES).map((action) => {
     const name = actionName(result, action);
     return chances ? `${name} (${formatPercent(chances[action])})` : name;

@@ -37,7 +37,9 @@ const BOUNDS = {
   occupancy: "occupancy_bound",
   distribution_by_stage: "distribution_bound",
 };
-const LEAST_SHOWN_CHANCE = 5e-4;
+/** Under a temperature every action has some chance, so only the likely ones are shown. */
+export const LEAST_LOGIT_CHANCE = 0.05;
+const LEAST_SHOWN_CHANCE = 1e-6;
 
 /**
  * Parses a reply. An integer label too long for a double becomes a string, which the API takes as
@@ -186,8 +188,11 @@ export function choicesAt(solution, state, stage) {
   if (action === NO_ACTION) return [];
   const { ties } = solution;
   const chances = chancesAt(solution, state, stage);
+  const least = solution.answer.temperature ? LEAST_LOGIT_CHANCE : LEAST_SHOWN_CHANCE;
   const others = chances
-    ? [...chances.keys()].filter((other) => chances[other] >= LEAST_SHOWN_CHANCE)
+    ? [...chances.keys()]
+        .filter((other) => chances[other] >= least)
+        .sort((a, b) => chances[b] - chances[a])
     : ties && stage === 0
       ? [...ties.actions.subarray(ties.ends[state - 1] ?? 0, ties.ends[state])]
       : [];

@@ -62,6 +62,7 @@ function toDataset({ label, points, color, dash = 0, look }) {
     backgroundColor: look === "rings" ? "transparent" : paint,
     borderDash: DASHES[dash % DASHES.length],
     pointRadius: hasLine && data.length > 1 ? (isSparse ? 2.5 : 0) : isSparse ? 4 : 2,
+    pointBorderWidth: look === "rings" ? 2 : 1,
     showLine: hasLine,
     stepped: look === "steps" && "middle",
     clip: 6,
@@ -94,6 +95,7 @@ function toScale(axis) {
       padding: 6,
       maxRotation: 0,
       autoSkipPadding: 14,
+      includeBounds: false,
       callback: (/** @type {string | number} */ value) => tickText(axis, Number(value)),
     },
   };
@@ -152,6 +154,7 @@ function backdrop(shown) {
  */
 function toConfiguration(plot) {
   const { x, y, series, hasBars: bars } = plot;
+  const hasRings = series.some(({ look }) => look === "rings");
   return {
     type: bars ? "bar" : "line",
     data: { datasets: series.map(toDataset) },
@@ -168,8 +171,9 @@ function toConfiguration(plot) {
           align: "end",
           labels: {
             color: themeColor("text"),
-            boxWidth: bars ? 10 : 22,
-            boxHeight: bars ? 10 : 0,
+            usePointStyle: hasRings,
+            boxWidth: bars || hasRings ? 9 : 22,
+            boxHeight: bars || hasRings ? 9 : 0,
             filter: ({ datasetIndex }) => series[datasetIndex ?? 0].isInLegend ?? false,
           },
         },

@@ -13,6 +13,7 @@ const RAMP = [
   [34, 94, 168],
   [37, 52, 148],
 ];
+const GREY = [208, 213, 220];
 const SHADES = 256;
 /** From here on, white text has more contrast than black. */
 const FIRST_DARK_SHADE = 0.735 * SHADES;
@@ -45,8 +46,18 @@ export const MOST_CATEGORIES = CATEGORIES.length;
  */
 
 /**
- * The range to shade. Zeros are mostly dead ends, far from all other values, so they are left out
- * of it wherever they would squeeze those into a few shades.
+ * @param {number[]} channels
+ * @param {string} text
+ */
+function swatchOf(channels, text) {
+  const swatch = html("i", { class: "category" });
+  swatch.style.background = `rgb(${channels})`;
+  return html("span", {}, swatch, text);
+}
+
+/**
+ * The range to shade. Zeros are mostly dead ends, far from all other values, so they are set apart
+ * in grey wherever they would squeeze those into a few shades.
  * @param {Float64Array} values
  * @param {number} noise
  */
@@ -62,8 +73,9 @@ function rangeOf(values, noise) {
   }
   // Where values fall away steadily, even those under the bound are real.
   const fallsAway = small > 2 && 3 * small > count;
+  const isZero = (/** @type {number} */ value) => Math.abs(value) <= (fallsAway ? 0 : noise);
   for (const value of values) {
-    if (value === 0 || (!fallsAway && Math.abs(value) <= noise)) hasZero = true;
+    if (isZero(value)) hasZero = true;
     else if (Number.isFinite(value)) low = Math.min(low, value);
   }
   if (low > high) return { low: hasZero ? 0 : NaN, high: 0 };
@@ -73,7 +85,7 @@ function rangeOf(values, noise) {
   const isLog = fallsAway && low > 0 && high / low > WIDEST_LINEAR_RATIO;
   const isFar = high - low > 2 * noise && high - low < Math.min(Math.abs(low), Math.abs(high));
   if (hasZero && !isLog && !isFar) return { low: Math.min(low, 0), high: Math.max(high, 0) };
-  return { low, high, isLog, beyond: hasZero ? Math.sign(low) : 0 };
+  return { low, high, isLog, isApart: hasZero ? isZero : undefined };
 }
 
 /**
@@ -84,7 +96,7 @@ function rangeOf(values, noise) {
  * @returns {Scale}
  */
 export function heatScale(values, title, noise, name) {
-  const { low, high, isLog, beyond } = rangeOf(values, noise);
+  const { low, high, isLog, isApart } = rangeOf(values, noise);
   const warp = isLog ? Math.log : Number;
   const isFlat = !isLog && high - low <= 2 * noise;
   const [start, length] = [warp(low), isFlat ? Infinity : warp(high) - warp(low)];
@@ -98,15 +110,16 @@ export function heatScale(values, title, noise, name) {
   }
 
   return {
-    channels: (value) => CHANNELS[shade(value)],
-    ink: (value) => (shade(value) < FIRST_DARK_SHADE ? "#000" : "#fff"),
+    channels: (value) => (isApart?.(value) ? GREY : CHANNELS[shade(value)]),
+    ink: (value) => (isApart?.(value) || shade(value) < FIRST_DARK_SHADE ? "#000" : "#fff"),
     legend() {
       if (Number.isNaN(low)) return [];
-      if (isFlat) return [`${title} ${text(high)} everywhere`];
+      const zero = isApart ? [swatchOf(GREY, "0")] : [];
+      if (isFlat) return [`${title} ${text(high)} ${isApart ? "or" : "everywhere"}`, ...zero];
       const bar = html("i");
       bar.style.background = `linear-gradient(to right, ${RAMP.map((stop) => `rgb(${stop})`)})`;
-      const from = `${title}${isLog ? " (log)" : ""} ${beyond === 1 ? "≤" : ""}${text(low)}`;
-      return [from, bar, `${beyond === -1 ? "≥" : ""}${text(high)}`];
+      const from = `${title}${isLog ? " (log)" : ""} ${text(low)}`;
+      return [from, bar, text(high), ...zero];
     },
   };
 }
@@ -123,11 +136,7 @@ export function categoryScale(title, count, name) {
     ink: () => "#000",
     legend: () => [
       title,
-      ...CATEGORIES.slice(0, count).map((channels, category) => {
-        const swatch = html("i", { class: "category" });
-        swatch.style.background = `rgb(${channels})`;
-        return html("span", {}, swatch, shorten(name(category), 16));
-      }),
+      ...CATEGORIES.slice(0, count).map((channels, i) => swatchOf(channels, shorten(name(i), 16))),
     ],
   };
 }

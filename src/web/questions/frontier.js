@@ -18,6 +18,24 @@ const choices = [html("select"), html("select")];
 let modelId = NaN;
 
 /**
+ * The reply's prices are in units of its first measure. They read better in those of the reward.
+ * @param {Schemas["Frontier"]} frontier
+ * @param {Aim[]} chosen
+ * @param {Scene} scene
+ */
+function pricedCorners({ trade_off: names, results }, chosen, { model }) {
+  const aims = names.map((name) => chosen[Number(name === chosen[1].name)]);
+  const prices = results.map(({ price }) => Number(price));
+  if (names[1] !== (model.summary.reward_measure ?? "reward")) return { aims, prices, results };
+  const inverses = prices.slice(1).map((price) => 1 / price);
+  return {
+    aims: aims.reverse(),
+    prices: [0, ...inverses.reverse()],
+    results: results.toReversed(),
+  };
+}
+
+/**
  * The weights under which one corner is best: those of a price between its own and the next one's.
  * @param {Aim[]} aims
  * @param {number[]} prices
@@ -85,6 +103,10 @@ export const frontierQuestion = {
     if (names.length < 2) {
       return "A frontier needs two measures: further columns of numbers, measure lines, or reward structures.";
     }
+    const { temperature, nature, criterion } = result.solution.answer;
+    if (temperature || nature || criterion === "reach" || model.summary.timed) {
+      return "There is no frontier with a temperature, uncertain probabilities, real time or the chance of a goal. Try several weights instead.";
+    }
     if (request.id === modelId && choices[0].value.slice(1) !== choices[1].value.slice(1)) return;
     modelId = request.id;
     const [up, across] = usualAims(result);
@@ -108,10 +130,8 @@ export const frontierQuestion = {
     };
     /** @type {Schemas["Frontier"]} */
     const frontier = parseReply(await (await call("/frontier", options)).text());
-    const { results, complete, status } = frontier;
-    // The reply has its own order of the two, which its prices follow.
-    const aims = frontier.trade_off.map((name) => chosen[Number(name === chosen[1].name)]);
-    const prices = results.map(({ price }) => Number(price));
+    const { aims, prices, results } = pricedCorners(frontier, chosen, scene);
+    const { complete, status } = frontier;
     const points = results.map(({ start_measures: amounts }) => ({
       x: Number(amounts[chosen[0].name]),
       y: Number(amounts[chosen[1].name]),
@@ -122,13 +142,13 @@ export const frontierQuestion = {
         "li",
         {},
         html("b", {}, `${chosen[0].name} ${show(x)}, ${chosen[1].name} ${show(y)}`),
-        ` from a price of ${formatNumber(prices[i], 4)} `,
+        ` best from a price of ${formatNumber(prices[i], 4)} `,
         solveButton(scene, weightsFor(aims, prices, i)),
       ),
     );
     const notes = [
       `${plural(results.length, "corner")}${complete ? "" : ", with more between them"}.`,
-      `A price is the ${aims[0].name} that one unit of ${aims[1].name} is worth to you.`,
+      `A price is how much ${aims[0].name} you would trade for one unit of ${aims[1].name}.`,
       startNote(scene.result),
     ];
     const now = scene.result.solution.answer.start_measures;

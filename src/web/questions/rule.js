@@ -2,7 +2,7 @@
 
 import { actionName, stateText } from "../answer/names.js";
 import { NO_AXIS, sliceOption } from "../answer/slice.js";
-import { NO_ACTION, availableActions, noiseOf } from "../answer/solution.js";
+import { MEASURE, NO_ACTION, availableActions, noiseOf } from "../answer/solution.js";
 import { labelOf } from "../answer/space.js";
 import { fact, field, html } from "../base/dom.js";
 import { offerChoices } from "../base/fields.js";
@@ -76,6 +76,31 @@ function chosenRule(scene) {
 }
 
 /**
+ * The start's value and measures under the rule, each against that of the answer.
+ * @param {Solution} rule
+ * @param {Scene["result"]} result
+ */
+function comparisons(rule, { solution, model }) {
+  if (rule.answer.start_value === undefined) return [];
+  /** @type {(name: string, member: string, read: (answer: Solution["answer"]) => unknown) => Node} */
+  const compare = (name, member, read) => {
+    const texts = [rule, solution].map((one) =>
+      formatProved(Number(read(one.answer) ?? NaN), noiseOf(one, member)),
+    );
+    return fact(name, texts.join(" against "));
+  };
+  const measures = Object.keys(rule.answer.start_measures ?? {}).filter(
+    (name) => name !== model.summary.reward_measure,
+  );
+  return [
+    compare("From the start", "values", (answer) => answer.start_value),
+    ...measures.map((name) =>
+      compare(name, MEASURE + name, (answer) => answer.start_measures?.[name]),
+    ),
+  ];
+}
+
+/**
  * @param {Scene} scene
  * @param {Solution} rule
  */
@@ -84,23 +109,13 @@ function factsOf({ result }, rule) {
   const show = (/** @type {number} */ loss) =>
     formatProved(loss, noiseOf(rule, "regret"), 4).replace("≈", "");
   const worst = regret.reduce((most, loss, state) => (loss > regret[most] ? state : most), 0);
-  const [own, best] = [rule, result.solution].map(({ answer }) =>
-    Number(answer.start_value ?? NaN),
-  );
   return html(
     "dl",
     {},
     fact(result.at ? "Largest regret in the slice" : "Largest regret", show(regret[worst])),
     ...(show(regret[worst]) === "0" ? [] : [fact("Where", stateText(rule.states, worst))]),
     fact("Mean regret", show(regret.reduce((sum, loss) => sum + loss, 0) / regret.length)),
-    ...(Number.isNaN(own)
-      ? []
-      : [
-          fact(
-            "From the start",
-            `${formatProved(own, noiseOf(rule))} against ${formatProved(best, noiseOf(result.solution))}`,
-          ),
-        ]),
+    ...comparisons(rule, result),
   );
 }
 
@@ -173,13 +188,20 @@ export const ruleQuestion = {
     const include = included(request, model).filter((name) => name === "values_by_stage");
     const slice = at && sliceOption(solution.states, scene.slice);
     const rule = await readSolution(
-      await call("/evaluate", { ...options, include, at: slice ?? null }, attached),
+      await call(
+        "/evaluate",
+        { ...options, include, constraints: null, at: slice ?? null },
+        attached,
+      ),
       model,
     );
+    const caveat = solution.answer.shadow_prices
+      ? "Regret is against the best policy that has no limits to keep."
+      : "";
     return {
       rule,
       status: rule.answer.status,
-      nodes: [factsOf(scene, rule), html("p", { class: "caption" }, note)],
+      nodes: [factsOf(scene, rule), html("p", { class: "caption" }, `${note} ${caveat}`.trim())],
       figures: (scene) => figuresOf(scene, rule),
     };
   },

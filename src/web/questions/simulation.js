@@ -1,7 +1,7 @@
 // How much does the return vary?
 
 import { stateText, wordsFor } from "../answer/names.js";
-import { parseReply } from "../answer/solution.js";
+import { NO_ACTION, actionAt, chancesAt, parseReply } from "../answer/solution.js";
 import { fact, field, html } from "../base/dom.js";
 import { formatCount, formatNumber, formatPercent, plural } from "../base/format.js";
 
@@ -9,6 +9,7 @@ import { formatCount, formatNumber, formatPercent, plural } from "../base/format
 /** @import { Scene } from "../views/scene.js" */
 
 const EPISODES = 10_000;
+const NEGLIGIBLE_DISCOUNT = 1e-5;
 /** Returns that differ by less than this share of their size differ only by rounding. */
 const ROUNDING = 1e-12;
 const level = html("input", { type: "number", step: "any", placeholder: "None" });
@@ -68,6 +69,32 @@ function histogramOf(simulation, title) {
   };
 }
 
+/**
+ * /simulate takes no constraints, so it is given the policy that meets them.
+ * @param {Scene["solution"]} solution
+ */
+function drawnPolicy(solution) {
+  const byStage = Array.from({ length: solution.stages?.count ?? 1 }, (_, stage) =>
+    Array.from({ length: solution.states.count }, (_, state) =>
+      actionAt(solution, state, stage) === NO_ACTION
+        ? null
+        : [...(chancesAt(solution, state, stage) ?? [])],
+    ),
+  );
+  return solution.stages ? { policy_by_stage: byStage } : { policy: byStage[0] };
+}
+
+/**
+ * @param {Schemas["Simulation"]} simulation
+ * @param {number} gamma
+ */
+function remarkOnLength({ episodes, steps, cut_short: cutShort }, gamma) {
+  if (!cutShort) return "";
+  return gamma ** steps < NEGLIGIBLE_DISCOUNT
+    ? `An episode stops after ${plural(steps, "step")}, beyond which the discount leaves next to nothing.`
+    : `${formatCount(cutShort)} of ${plural(episodes, "episode")} had not ended after ${plural(steps, "step")}.`;
+}
+
 /** @param {Scene} scene */
 function origin({ result: { solution, model } }) {
   if (solution.answer.start_value !== undefined) return "the start";
@@ -84,25 +111,32 @@ export const simulationQuestion = {
   text: (scene) =>
     `How much does the ${wordsFor(scene.solution).total.toLowerCase()} vary? Follow the optimal policy from ${origin(scene)} for ${plural(EPISODES, "episode")}.`,
 
-  prepare({ result: { request, solution } }) {
+  prepare({ result: { request, solution, at } }) {
     if (request.id !== modelId) [modelId, level.value] = [request.id, ""];
     levelField.firstChild?.replaceWith(
       wordsFor(solution).isCost ? "Chance of costing more than" : "Chance of falling below",
     );
+    if (at && solution.answer.shadow_prices)
+      return "This model is too large to simulate here under a budget.";
   },
 
-  async ask({ solution }, call) {
-    const options = { episodes: EPISODES, trajectories: 0, level: level.value || null };
+  async ask({ result: { solution } }, call) {
+    const options = {
+      episodes: EPISODES,
+      trajectories: 0,
+      level: level.value || null,
+      constraints: null,
+    };
+    const attached = solution.answer.shadow_prices && drawnPolicy(solution);
     /** @type {Schemas["Simulation"]} */
-    const simulation = parseReply(await (await call("/simulate", options)).text());
-    const { episodes, steps, cut_short: cutShort, status } = simulation;
+    const simulation = parseReply(await (await call("/simulate", options, attached)).text());
     const { isCost, total } = wordsFor(solution);
-    const caveat = `${formatCount(cutShort)} of ${plural(episodes, "episode")} had not ended after ${plural(steps, "step")}.`;
+    const remark = remarkOnLength(simulation, solution.answer.gamma ?? 1);
     return {
-      status,
+      status: simulation.status,
       nodes: [
         factsOf(simulation, isCost),
-        html("p", { class: "caption" }, `± is the standard error. ${cutShort ? caveat : ""}`),
+        html("p", { class: "caption" }, `± is the standard error. ${remark}`),
       ],
       figures: () => [histogramOf(simulation, total)],
     };

@@ -53,6 +53,7 @@ export const sweepQuestion = {
 
   prepare({ model, solution }) {
     if (solution.answer.criterion === "reach") return "The chance of a goal has no gamma.";
+    if (solution.answer.shadow_prices) return "Under a budget, chart gamma as a parameter instead.";
     if (model.summary.n_states > MOST_STATES)
       return "This model is too large for that here: call /sweep itself.";
   },

@@ -2,10 +2,10 @@
 
 import { actionName, choiceText, stateText } from "../answer/names.js";
 import { NO_AXIS, STAGE, forEachState } from "../answer/slice.js";
-import { NO_ACTION, actionAt } from "../answer/solution.js";
+import { LEAST_LOGIT_CHANCE, NO_ACTION, actionAt } from "../answer/solution.js";
 import { isNumeric, labelText, positionOf, valueAt } from "../answer/space.js";
 import { PALETTE_SIZE } from "../base/charts.js";
-import { formatNumber, formatProved, plural, withoutNoise } from "../base/format.js";
+import { formatNumber, formatPercent, formatProved, plural, withoutNoise } from "../base/format.js";
 import { MOST_CATEGORIES, categoryScale, heatScale } from "../base/heat.js";
 
 /** @import { Point, Series } from "../base/charts.js" */
@@ -146,7 +146,11 @@ function linesOf(scene, layers, labels) {
   }));
   const [{ points, ties, infinite }] = lines;
   if (ties.length && layers.length === 1) {
-    const label = solution.chances ? "Also drawn" : "Equally good";
+    const label = solution.answer.temperature
+      ? `Also drawn, ${formatPercent(LEAST_LOGIT_CHANCE)} or more`
+      : solution.chances
+        ? "Also drawn"
+        : "Equally good";
     series.push({ label, points: ties, color: 1, look: "rings", isInLegend: true });
   }
   const hasBars = !others && layers.length === 1 && !isOrdered && variable.size <= MOST_BARS;
@@ -216,7 +220,13 @@ function mapOf(scene, { name, at, others, categories, noise }) {
     y: axisOf(scene, slice.y, height),
     series: [],
     map: { width, height, values, scale, text: (cell) => text(cell, 3), isMarked, describe },
-    caption: `Point at a cell to read it.${hasMarks ? ` A corner marks one ${mark}.` : ""}`,
+    caption: [
+      "Point at a cell to read it.",
+      ...(hasMarks ? [`A corner marks one ${mark}.`] : []),
+      ...(values.some(Number.isNaN)
+        ? [`A blank has no state${others ? ", or no action" : ""}.`]
+        : []),
+    ].join(" "),
   };
 }
 

@@ -1,6 +1,7 @@
 // The fixtures, and the steps that many tests share.
 
 import { test as base, expect } from "@playwright/test";
+import { execFileSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { startServer } from "./server.js";
 
@@ -45,7 +46,7 @@ export const test = base.extend({
 
 /** @param {Page} page */
 export async function solved(page) {
-  await expect(page.locator("#answer[aria-busy=false]:not([inert])")).toBeVisible();
+  await expect(page.locator("#solver-page")).toHaveAttribute("data-state", "solved");
 }
 
 /**
@@ -88,9 +89,106 @@ export async function drop(page, name, content) {
     { name, base64 },
   );
   await page.dispatchEvent("body", "dragover", { dataTransfer });
-  await page
-    .getByText("Drop a JSON, CSV or npz file to solve it")
-    .dispatchEvent("drop", { dataTransfer });
+  await page.getByText("Drop a model's files to solve it").dispatchEvent("drop", { dataTransfer });
+}
+
+/**
+ * @param {Page} page
+ * @param {Record<string, string | Buffer>} files By name.
+ */
+export function openFiles(page, files) {
+  const all = Object.entries(files).map(([name, content]) => ({
+    name,
+    mimeType: "",
+    buffer: Buffer.from(content),
+  }));
+  return page.locator("#file").setInputFiles(all);
+}
+
+/**
+ * Opens the page on a model.
+ * @param {Page} page
+ * @param {string | object} request
+ * @param {string} name
+ */
+export async function openWith(page, request, name = "model") {
+  await open(page, "forest");
+  await drop(page, name, typeof request === "string" ? request : JSON.stringify(request));
+  await expect(page.locator("#example :checked")).toHaveText(name);
+}
+
+/**
+ * Types into a field, and commits it.
+ * @param {Page} page
+ * @param {string} label
+ * @param {string} text
+ */
+export async function enter(page, label, text) {
+  await field(page, label).fill(text);
+  await page.keyboard.press("Enter");
+}
+
+/**
+ * A field or a list, by its label.
+ * @param {Page} page
+ * @param {string} name
+ */
+export function field(page, name) {
+  const [text, number, list] = /** @type {const} */ (["textbox", "spinbutton", "combobox"]).map(
+    (role) => page.getByRole(role, { name, exact: true }),
+  );
+  return text.or(number).or(list);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export function slider(page, name) {
+  return page.getByRole("slider", { name, exact: true });
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export function press(page, name) {
+  return page.getByRole("button", { name, exact: true }).click();
+}
+
+/**
+ * Goes to one of the questions.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function pose(page, name) {
+  await solved(page);
+  await page.getByRole("radio", { name, exact: true }).check();
+}
+
+/**
+ * What a button puts on the clipboard, which not every browser lets a test read.
+ * @param {Page} page
+ * @param {string} button
+ */
+export async function copied(page, button) {
+  await page.evaluate(() => {
+    document.body.dataset.copied = "";
+    navigator.clipboard.writeText = async (text) => void (document.body.dataset.copied = text);
+  });
+  await press(page, button);
+  await expect(page.locator("body")).not.toHaveAttribute("data-copied", "");
+  return String(await page.locator("body").getAttribute("data-copied"));
+}
+
+/**
+ * @param {Page} page
+ * @param {string} [cwd] Where the files that the command names are.
+ */
+export async function runCopiedCurl(page, cwd) {
+  const input = await copied(page, "Copy as curl");
+  const env = { PATH: process.env.PATH };
+  return JSON.parse(execFileSync("sh", { input, cwd, env, encoding: "utf8", stdio: "pipe" }));
 }
 
 /**
@@ -118,6 +216,34 @@ export function plotted(page, id) {
       series: datasets.map(({ label, data }) => ({ label, data })),
     };
   }, id);
+}
+
+/**
+ * An expectation on the heights of a chart's points.
+ * @param {Page} page
+ * @param {string} id
+ */
+export function heights(page, id, series = 0) {
+  return expect.poll(async () => (await plotted(page, id)).series[series]?.data.map(({ y }) => y));
+}
+
+/**
+ * What a heat map says of the place pointed at.
+ * @param {Page} page
+ * @param {string} id
+ * @param {number} x As its axis counts places, from 0.
+ * @param {number} y
+ */
+export async function pointAt(page, id, x, y) {
+  const position = await page.evaluate(
+    ({ id, x, y }) => {
+      const { scales } = Reflect.get(window, "Chart").getChart(id);
+      return { x: scales.x.getPixelForValue(x), y: scales.y.getPixelForValue(y) };
+    },
+    { id, x, y },
+  );
+  await page.locator(`#${id}`).hover({ position });
+  return page.locator(`#${id}-note`).textContent();
 }
 
 /**

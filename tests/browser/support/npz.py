@@ -1,5 +1,6 @@
 """Writes a one-action model as numpy.savez would, without NumPy: state 0 pays 3 and state 1 pays 1,
-and both stay where they are."""
+and both stay where they are. With the argument `square` it has two such actions, so that its
+shape does not tell its layout."""
 
 import io
 import struct
@@ -13,9 +14,10 @@ def npy(shape: tuple[int, ...], numbers: list[float]) -> bytes:
     return b"\x93NUMPY\x01\x00" + struct.pack("<H", len(header)) + header.encode() + data
 
 
+actions = 2 if "square" in sys.argv else 1
 archive = io.BytesIO()
 with zipfile.ZipFile(archive, "w") as arrays:
-    arrays.writestr("transition_probabilities.npy", npy((2, 1, 2), [1, 0, 0, 1]))
-    arrays.writestr("rewards.npy", npy((2, 1), [3, 1]))
+    arrays.writestr("transition_probabilities.npy", npy((2, actions, 2), actions * [1, 0, 0, 1]))
+    arrays.writestr("rewards.npy", npy((2, actions), actions * [3] + actions * [1]))
     arrays.writestr("gamma.npy", npy((), [0.5]))
 sys.stdout.buffer.write(archive.getvalue())

@@ -10,7 +10,28 @@ import { createInterface } from "node:readline";
 /** @param {Record<string, string>} settings Environment variables, such as MDPD_TOKEN. */
 export async function startServer(settings = {}) {
   const folder = await mkdtemp(join(tmpdir(), "mdpd-browser-"));
-  const flags = ["serve", "--listen", "127.0.0.1:0", "--data-dir", folder];
+  let running = await launch("127.0.0.1:0", folder, settings);
+  const { url } = running;
+  return {
+    url,
+    crash: () => running.kill(),
+    async restart() {
+      running = await launch(new URL(url).host, folder, settings);
+    },
+    async stop() {
+      await running.kill();
+      await rm(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+/**
+ * @param {string} address
+ * @param {string} folder
+ * @param {Record<string, string>} settings
+ */
+async function launch(address, folder, settings) {
+  const flags = ["serve", "--listen", address, "--data-dir", folder];
   const child = spawn(String(process.env.MDPD_BINARY), flags, {
     env: settings,
     stdio: ["ignore", "ignore", "pipe"],
@@ -25,10 +46,9 @@ export async function startServer(settings = {}) {
     });
     exited.then(() => reject(new Error(`mdpd stopped: ${last}`)), reject);
   });
-  async function stop() {
+  async function kill() {
     child.kill("SIGKILL");
     await exited;
-    await rm(folder, { recursive: true, force: true });
   }
-  return { url, stop };
+  return { url, kill };
 }
