@@ -1668,6 +1668,7 @@ components:
         measure_names: {type: array, items: {type: string}, description: "The measures that `weights` and `constraints` can name."}
         reward_measure: {type: string, description: "The one among them that is the model's own reward or cost."}
         timed: {const: true, description: There where the model has rates or durations.}
+        reward_noise: {type: number, description: "The largest expected reward that is within rounding of 0, as 0.1 x 9 - 0.9 x 1 is."}
         estimated: {const: true, description: "There where formulas are too large to count, and the last two are from a sample of the states."}
         timing: {$ref: "#/components/schemas/Timing"}
         pairs:

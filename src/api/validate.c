@@ -4,6 +4,8 @@
 #include "model/clock.h"
 #include "model/measures.h"
 
+#include <math.h>
+
 static void write_pair(writer *out, const mdpd_model *model, uint32_t state, uint32_t pair) {
     write_open(out, '{');
     write_label_at(write_key(out, "state"), model->state_labels, state);
@@ -66,6 +68,15 @@ static void write_measure_names(writer *out, const mdpd_model *model) {
         write_string(write_key(out, "reward_measure"), reward);
 }
 
+/* The largest expected reward that is only what rounding left of terms that cancel. */
+static double reward_noise(const mdpd_model *model) {
+    double most = 0;
+    for (uint32_t pair = 0; model->reward_is_noise && pair < model->n_pairs; pair++)
+        if (model->reward_is_noise[pair])
+            most = fmax(most, fabs(model->reward[pair]));
+    return most;
+}
+
 static bool validate(api_call *call, mdpd_error *error) {
     double most_listed;
     constraint_list limits;
@@ -87,6 +98,9 @@ static bool validate(api_call *call, mdpd_error *error) {
         write_measure_names(out, call->model);
     if (has_clock(call->model))
         write_bool(write_key(out, "timed"), true);
+    double noise = reward_noise(call->model);
+    if (noise > 0)
+        write_number(write_key(out, "reward_noise"), noise);
     if (size->is_estimate)
         write_bool(write_key(out, "estimated"), true);
     if (!call->only_checks && most_listed && size->transitions <= most_listed &&

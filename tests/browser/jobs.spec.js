@@ -72,8 +72,8 @@ test("a cancelled finite horizon is marked as partial, also in its CSV", async (
     "option horizon = 20000",
     "state x in 0..199",
     "action a in 0..199",
-    "x' ~ binomial(199, (x + a + 1) / 401)",
-    "reward = x - a / 2",
+    "x' ~ binomial(199, (x * a + 1) / 40000)",
+    "reward = sin(x + a)",
   ];
   await openWith(page, lines.join("\n"), "long.mdpd");
   await expect(page.locator("#progress-text")).toContainText(/Iteration [1-9]/);

@@ -27,7 +27,7 @@ const ONE_STATE = { gamma: 0.5, transitions: [["a", "stay", "a", 1, 1]] };
 test("a file too large to edit takes its gamma along into the curl command", async ({
   page,
 }, info) => {
-  const transitions = Array.from({ length: 14_000 }, (_, i) => [`s${i}`, "go", `s${i}`, 1, 1]);
+  const transitions = Array.from({ length: 14_100 }, (_, i) => [`s${i}`, "go", `s${i}`, 1, 1]);
   const text = JSON.stringify({ gamma: 0.5, transitions });
   expect(text.length).toBeGreaterThan(384_000);
   await writeFile(info.outputPath("large.json"), text);

@@ -1,6 +1,6 @@
 import { defineConfig } from "@playwright/test";
 
-export const CHROMIUM = {
+const CHROMIUM = {
   executablePath: process.env.CHROMIUM,
   args: ["--disable-gpu", "--disable-quic"],
 };
@@ -9,8 +9,8 @@ export default defineConfig({
   outputDir: "../../build/browser/results",
   reporter: "list",
   forbidOnly: true,
-  // The server and the browser already keep two cores busy.
-  workers: 1,
+  // Each has its own server. While one waits for a debounce or a reply, the other has the cores.
+  workers: 2,
   timeout: 180_000,
   expect: { timeout: Number(process.env.PATIENCE ?? 60) * 1000 },
   use: {

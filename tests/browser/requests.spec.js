@@ -76,8 +76,10 @@ test("the answer downloads as CSV and JSON", async ({ page }) => {
   const { values, q_values: q } = JSON.parse(await download(page, "JSON"));
   expect(values[0]).toBeCloseTo(700 / 37, 6);
   expect((await download(page, "CSV")).split("\r\n")).toEqual([
-    "state,value,action,q_0,q_1,q_2",
-    ...[0, 0, 1].map((action, state) => [state, values[state], action, ...q[state]].join(",")),
+    "state,value,action,q_0,q_1,q_2,optimal_actions",
+    ...[0, 0, 1].map((action, state) =>
+      [state, values[state], action, ...q[state], `[${action}]`].join(","),
+    ),
     "",
   ]);
 });

@@ -17,6 +17,7 @@ import { memberFinder, spaceOf } from "./space.js";
  * @property {Omit<Answer, "values" | "policy"> & { regret_bound?: number | null }} answer Its small members.
  * @property {Space} states
  * @property {Space} actions
+ * @property {number} residue What rewards that cancel but for rounding may add up to.
  * @property {Float64Array} values By stage.
  * @property {Int32Array} policy By stage: indices of actions, or NO_ACTION.
  * @property {{ first: number, count: number }} [stages] A stopped run has only the last ones.
@@ -39,6 +40,7 @@ const BOUNDS = {
 };
 /** Under a temperature every action has some chance, so only the likely ones are shown. */
 export const LEAST_LOGIT_CHANCE = 0.05;
+const MOST_NOISY_STEPS = 1e4;
 const LEAST_SHOWN_CHANCE = 1e-6;
 
 /**
@@ -100,10 +102,10 @@ function fillLikeliest(policy, chances, width) {
 
 /**
  * @param {Answer & Partial<Schemas["Evaluation"]>} reply
- * @param {number} actionCount
+ * @param {Pick<ModelSummary, "n_actions" | "reward_noise">} summary
  * @returns {Solution}
  */
-export function toSolution(reply, actionCount) {
+export function toSolution(reply, { n_actions: actionCount, reward_noise: noise = 0 }) {
   const count = reply.values.length;
   const actions = spaceOf("action", actionCount, reply.actions, reply.action_variables);
   const find = memberFinder(actions);
@@ -131,6 +133,7 @@ export function toSolution(reply, actionCount) {
     answer: /** @type {Answer} */ (Object.fromEntries(Object.entries(reply).filter(isSmall))),
     states: spaceOf("state", count, reply.states, reply.state_variables),
     actions,
+    residue: noise * (reply.horizon ?? Math.min(1 / (1 - (reply.gamma ?? 1)), MOST_NOISY_STEPS)),
     values: numbers("values_by_stage") ?? toNumbers(reply.values),
     policy,
     stages: byStage && { first: Number(reply.horizon) - byStage.length, count: byStage.length },
@@ -204,10 +207,10 @@ export function choicesAt(solution, state, stage) {
  * @param {Solution} solution
  * @param {string} member
  */
-export function noiseOf({ answer }, member = "values") {
+export function noiseOf({ answer, residue }, member = "values") {
   if (member.startsWith(MEASURE)) return answer.measure_bounds?.[member.slice(MEASURE.length)] ?? 0;
   if (Object.hasOwn(BOUNDS, member)) return Reflect.get(answer, Reflect.get(BOUNDS, member)) ?? 0;
-  return answer.converged ? (answer.error_bound ?? 0) : 0;
+  return residue + (answer.converged ? (answer.error_bound ?? 0) : 0);
 }
 
 /**

@@ -9,9 +9,9 @@ const tasks = {
     return toModel(parseReply(await reply.text()));
   },
 
-  /** @param {{ reply: Blob, actionCount: number }} input */
-  async parse({ reply, actionCount }) {
-    return toSolution(parseReply(await reply.text()), actionCount);
+  /** @param {{ reply: Blob, summary: Parameters<typeof toSolution>[1] }} input */
+  async parse({ reply, summary }) {
+    return toSolution(parseReply(await reply.text()), summary);
   },
 
   /** @param {{ states: import("./space.js").Space, text: string }} input */

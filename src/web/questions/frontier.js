@@ -125,6 +125,8 @@ export const frontierQuestion = {
       maximize: named(1),
       max_corners: MOST_CORNERS,
       constraints: null,
+      weights: null,
+      measures: null,
       at: [],
       ...missingStart(scene.result),
     };

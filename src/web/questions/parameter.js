@@ -17,7 +17,7 @@ const MOST_MEASURES = 5;
 const GAMMA = "gamma";
 const choice = html("select");
 const [from, to] = [0, 1].map(() => html("input", { type: "number", step: "any", required: "" }));
-let ranged = "";
+let [modelId, ranged] = [NaN, ""];
 
 /**
  * By their keys in a request.
@@ -72,6 +72,8 @@ export const parameterQuestion = {
     "How much does one parameter matter? Solve across its range, and chart what the start is worth.",
 
   prepare(scene) {
+    if (scene.result.request.id !== modelId)
+      [modelId, choice.length] = [scene.result.request.id, 0];
     offerChoices(
       choice,
       Array.from(candidates(scene), ([key, { name }]) => [key, name]),

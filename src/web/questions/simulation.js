@@ -1,9 +1,9 @@
 // How much does the return vary?
 
 import { stateText, wordsFor } from "../answer/names.js";
-import { NO_ACTION, actionAt, chancesAt, parseReply } from "../answer/solution.js";
+import { NO_ACTION, actionAt, chancesAt, noiseOf, parseReply } from "../answer/solution.js";
 import { fact, field, html } from "../base/dom.js";
-import { formatCount, formatNumber, formatPercent, plural } from "../base/format.js";
+import { formatCount, formatNumber, formatPercent, formatProved, plural } from "../base/format.js";
 
 /** @import { Schemas } from "../base/types.js" */
 /** @import { Scene } from "../views/scene.js" */
@@ -28,16 +28,24 @@ function isCertain({ min, max }) {
 
 /**
  * @param {Schemas["Simulation"]} simulation
- * @param {boolean} isCost
+ * @param {Scene["solution"]} solution
  */
-function factsOf(simulation, isCost) {
+function factsOf(simulation, solution) {
+  const { isCost } = wordsFor(solution);
   const { mean, quantiles, min, max, standard_error: error } = simulation;
   const share = isCost ? simulation.share_above : simulation.share_below;
   return html(
     "dl",
     {},
     fact("Mean", `${figure(mean)} ± ${isCertain(simulation) ? 0 : formatNumber(error ?? NaN, 2)}`),
-    fact("Solver's figure", figure(simulation.optimal_value)),
+    fact(
+      "Solver's figure",
+      formatProved(
+        Number(simulation.optimal_value ?? solution.answer.start_value ?? NaN),
+        noiseOf(solution),
+        4,
+      ),
+    ),
     fact("Median", figure(quantiles["0.5"])),
     fact("Middle 90%", `${figure(quantiles["0.05"])} to ${figure(quantiles["0.95"])}`),
     fact("Worst case seen", figure(isCost ? max : min)),
@@ -126,19 +134,19 @@ export const simulationQuestion = {
       trajectories: 0,
       level: level.value || null,
       constraints: null,
+      measures: null,
     };
     const attached = solution.answer.shadow_prices && drawnPolicy(solution);
     /** @type {Schemas["Simulation"]} */
     const simulation = parseReply(await (await call("/simulate", options, attached)).text());
-    const { isCost, total } = wordsFor(solution);
     const remark = remarkOnLength(simulation, solution.answer.gamma ?? 1);
     return {
       status: simulation.status,
       nodes: [
-        factsOf(simulation, isCost),
+        factsOf(simulation, solution),
         html("p", { class: "caption" }, `± is the standard error. ${remark}`),
       ],
-      figures: () => [histogramOf(simulation, total)],
+      figures: () => [histogramOf(simulation, wordsFor(solution).total)],
     };
   },
 };

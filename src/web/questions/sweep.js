@@ -69,6 +69,7 @@ export const sweepQuestion = {
       gamma: null,
       discount_rate: null,
       criterion: null,
+      measures: null,
       at,
     };
     /** @type {Schemas["Sweep"]} */

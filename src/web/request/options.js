@@ -57,7 +57,7 @@ export function mayHideOptions({ parts }) {
   return parts.some(({ name, kind, content }) =>
     typeof content === "string"
       ? kind === "json" && parts.length > 1
-      : !/\.[ct]sv(\.gz)?$/i.test(name),
+      : !/\.[ct]sv(\.[gx]z)?$/i.test(name),
   );
 }
 

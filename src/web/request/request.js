@@ -106,7 +106,9 @@ export function sizeOf({ parts }) {
 export function isCheckerModel({ parts }) {
   return parts.some(
     ({ name, kind }) =>
-      kind === "prism" || kind === "jani" || /\.(prism|nm|pm|jani|drn|tra|umb)(\.gz)?$/i.test(name),
+      kind === "prism" ||
+      kind === "jani" ||
+      /\.(prism|nm|pm|jani|drn|tra|umb)(\.[gx]z)?$/i.test(name),
   );
 }
 

@@ -90,8 +90,8 @@ export function included(request, { summary }) {
  * @param {Response} reply
  * @param {Model} model
  */
-export async function readSolution(reply, { summary }) {
-  return inBackground("parse", { reply: await reply.blob(), actionCount: summary.n_actions });
+export async function readSolution(reply, { summary: { n_actions, reward_noise } }) {
+  return inBackground("parse", { reply: await reply.blob(), summary: { n_actions, reward_noise } });
 }
 
 /**
