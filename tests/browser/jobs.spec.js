@@ -89,11 +89,9 @@ test("a cancelled finite horizon is marked as partial, also in its CSV", async (
   await press(page, "Download CSV");
   const file = await started;
   expect(file.suggestedFilename()).toBe("long-partial-answer.csv");
-  const [header, row] = (await readFile(await file.path(), "utf8"))
-    .split("\r\n", 2)
-    .map((line) => line.split(","));
-  expect(row[header.indexOf("status")]).toBe("cancelled");
-  expect(row[header.indexOf("stage")]).toBe(first.replace(",", ""));
+  const [header, row] = (await readFile(await file.path(), "utf8")).split("\r\n", 2);
+  expect(header).toMatch(/^stage,.*,status,error_bound$/);
+  expect(row).toMatch(new RegExp(`^${first.replace(",", "")},.*,cancelled,[^,]*$`));
 });
 
 test("a run says that the server has stopped, and resumes when it is back", async ({ page }) => {

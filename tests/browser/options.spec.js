@@ -103,6 +103,7 @@ test("the algorithms on offer are just those that the server takes", async ({ pa
     "horizon=3",
     "criterion=average&gamma=null",
     "temperature=1",
+    "start=young&constraints.reward.at_least=0",
     "l1_radius=0.1&horizon=2",
     "criterion=reach&gamma=null&goal=old",
     "gamma=1&goal=old&objective=minimize",

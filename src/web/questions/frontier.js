@@ -103,9 +103,9 @@ export const frontierQuestion = {
     if (names.length < 2) {
       return "A frontier needs two measures: further columns of numbers, measure lines, or reward structures.";
     }
-    const { temperature, nature, criterion } = result.solution.answer;
-    if (temperature || nature || criterion === "reach" || model.summary.timed) {
-      return "There is no frontier with a temperature, uncertain probabilities, real time or the chance of a goal. Try several weights instead.";
+    const { temperature, nature } = result.solution.answer;
+    if (temperature || nature) {
+      return "There is no frontier with a temperature or uncertain probabilities. Try several weights instead.";
     }
     if (request.id === modelId && choices[0].value.slice(1) !== choices[1].value.slice(1)) return;
     modelId = request.id;

@@ -44,7 +44,7 @@ export function isOffered(algorithm, setting) {
   if (["temperature", "nature", "l1_radius", "confidence"].some((key) => setting(key))) {
     return isTextbook && (isDiscounted || Boolean(setting("horizon")));
   }
-  if (isDiscounted) return true;
+  if (isDiscounted) return algorithm !== "q_learning" || !setting("constraints");
   const mustArrive = criterion === "discounted" && (setting("goal") || setting("property"));
   return isTextbook && criterion !== "average" && !mustArrive;
 }

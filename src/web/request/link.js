@@ -40,15 +40,22 @@ export async function linkTo(request) {
   return new URL(`./${LINK_PREFIX}${safe}`, document.baseURI).href;
 }
 
-/** A short link could otherwise expand to gigabytes. */
-function sizeLimit() {
+/**
+ * It stops at a limit, since a short link could otherwise expand to gigabytes.
+ * @param {Blob} packed
+ */
+async function unpack(packed) {
+  /** @type {Uint8Array<ArrayBuffer>[]} */
+  const chunks = [];
   let room = MOST_BYTES;
-  return new TransformStream({
-    transform(chunk, output) {
+  const sink = new WritableStream({
+    write(chunk) {
       if ((room -= chunk.length) < 0) throw new RangeError("too large");
-      output.enqueue(chunk);
+      chunks.push(chunk);
     },
   });
+  await packed.stream().pipeThrough(new DecompressionStream("deflate")).pipeTo(sink);
+  return new Blob(chunks).text();
 }
 
 /** @param {{ name: unknown, text?: unknown, base64?: string }} file */
@@ -62,8 +69,7 @@ function toPart({ name, text, base64 }) {
 export async function requestOfLink(fragment) {
   try {
     const code = fragment.slice(LINK_PREFIX.length).replaceAll("-", "+").replaceAll("_", "/");
-    const plain = fromBase64(code).stream().pipeThrough(new DecompressionStream("deflate"));
-    const { title, files, query } = await new Response(plain.pipeThrough(sizeLimit())).json();
+    const { title, files, query } = JSON.parse(await unpack(fromBase64(code)));
     const options = Object.entries(query).map(([key, value]) => [key, String(value)]);
     if (files.length === 0) throw new RangeError("no file");
     return requestOf(String(title), files.map(toPart), Object.fromEntries(options));

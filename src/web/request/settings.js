@@ -1,5 +1,6 @@
 // The options that are in effect.
 
+import { entriesOf } from "./measures.js";
 import { mayHideOptions, readOption, written } from "./options.js";
 import { isCheckerModel } from "./request.js";
 
@@ -22,6 +23,8 @@ export function settingsOf(request, result) {
   const isOpaque =
     result?.request === request || mayHideOptions(request) || isCheckerModel(request);
   return (key) => {
+    // A query may give these one by one.
+    if (key === "constraints") return entriesOf(request, key).size || undefined;
     const value = readOption(request, key);
     if (value !== undefined && value !== null) return value;
     const isUnknown =

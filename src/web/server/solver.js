@@ -2,6 +2,7 @@
 
 import { inBackground } from "../answer/background.js";
 import { sliceOption, usualSlice } from "../answer/slice.js";
+import { entriesOf } from "../request/measures.js";
 import { readList, readOption, written } from "../request/options.js";
 import { sizeOf } from "../request/request.js";
 import { startText } from "../request/start.js";
@@ -80,7 +81,8 @@ export function included(request, { summary }) {
   const stages = stageCount(request);
   const names = [
     ...readList(request, "include"),
-    ...(hasQ ? ["q_values", "optimal_actions"] : []),
+    ...(hasQ ? ["q_values"] : []),
+    ...(hasQ && entriesOf(request, "constraints").size === 0 ? ["optimal_actions"] : []),
     ...(stages > 1 && stages * states <= MOST_EXTRA_NUMBERS ? ["values_by_stage"] : []),
   ];
   return [...new Set(names)];

@@ -64,11 +64,14 @@ export function editor(page) {
 }
 
 /**
+ * Pastes over the whole text. Under WebDriver BiDi, `fill` would press a key for each character.
  * @param {Page} page
  * @param {string | object} request
  */
-export function type(page, request) {
-  return editor(page).fill(typeof request === "string" ? request : JSON.stringify(request));
+export async function type(page, request) {
+  const text = typeof request === "string" ? request : JSON.stringify(request);
+  await editor(page).selectText();
+  await page.evaluate((text) => document.execCommand("insertText", false, text), text);
 }
 
 /**
@@ -242,6 +245,7 @@ export async function pointAt(page, id, x, y) {
     },
     { id, x, y },
   );
+  await page.mouse.move(0, 0);
   await page.locator(`#${id}`).hover({ position });
   return page.locator(`#${id}-note`).textContent();
 }
