@@ -16,6 +16,11 @@ void *scratch_take(scratch *arrays, size_t count, size_t size, bool zeroed);
 #define scratch_new(arrays, type, count) ((type *)scratch_take(arrays, count, sizeof(type), false))
 #define scratch_zero(arrays, type, count) ((type *)scratch_take(arrays, count, sizeof(type), true))
 
+/* The room for arrays that are kept from one use to the next. */
+static inline size_t grown(size_t room, size_t wanted) {
+    return wanted <= room ? room : wanted > 2 * room ? wanted : 2 * room;
+}
+
 /* Leaves it empty and usable. */
 void scratch_free(scratch *arrays);
 

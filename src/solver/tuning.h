@@ -60,12 +60,30 @@
 #define MAIN_GROUP_PARTS 8
 /* A small component takes one part in this many of the tolerance that its boundary has left. */
 #define COMPONENTS_TO_SHARE 256
+/* Rather than be solved again by Newton's method, it may take this many parts. */
+#define SHARES_TO_SPARE 16
 /* Newton's method, with its preparation and proof, costs about as much as this many sweeps. Their
  * pace is judged after the second number, or twice that in a small component, where they are cheap.
  */
 #define MOST_SWEEPS 160
 #define SWEEPS_TO_JUDGE 8
 #define SMALL_COMPONENT 256
+/* Sweeps with Anderson mixing. They start plain, and stay so while each leaves at most that share
+ * of the change before it. A round is then several sweeps and a mix of the last few rounds. */
+#define PLAIN_ROUNDS 4
+#define QUICK_SWEEP 0.6
+#define SWEEPS_A_MIX 2
+#define MIXED_STEPS 6
+#define MIXING_RIDGE 1e-9
+/* Their pace is judged this often. It mostly picks up, so it is given up only if it would take a
+ * few times what Newton's method does. */
+#define ROUNDS_TO_JUDGE 16
+#define MOST_MIXED_ROUNDS 640
+/* The share of moves against a depth-first order, above which a breadth-first one is better. */
+#define MESH_BACKFLOW 0.2
+/* Their precision: finer, since they take on longer paths; but well above their own rounding. */
+#define MIXED_QUANTA 8
+#define LEAST_MIXED_QUANTUM (16 * 0x1p-53)
 /* Entries a row. Where every step is random, values spread by diffusion, which sweeps follow too
  * slowly. That rules them out for the main component, unless it is tiny. */
 #define MOSTLY_DETERMINISTIC 1.9
@@ -73,6 +91,7 @@
 /* A witness moves by quanta, which add up along a path. It takes no more passes than the sweeps
  * did, and a few. */
 #define QUANTA_IN_A_BOUND 1024
+#define LEAST_QUANTUM (NEGLIGIBLE / 1e6)
 #define SPARE_WIDENINGS 8
 /* States whose numbers are closer than this are in the cache together. */
 #define NEAR_STATES 8192

@@ -69,10 +69,6 @@ static quad *begin_pass(ledger *book) {
     return memcpy(book->values, book->final_values, book->call->model->n_states * sizeof(quad));
 }
 
-ALWAYS_INLINE double sum_of_lanes(const quad *lanes) {
-    return ((*lanes)[0] + (*lanes)[1]) + ((*lanes)[2] + (*lanes)[3]);
-}
-
 VECTORISED void ledger_find_best(ledger *book, const double *price, uint32_t *actions) {
     const quad prices = *(const quad *)price;
     size_t n = book->call->model->n_states;

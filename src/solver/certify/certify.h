@@ -56,14 +56,8 @@ double bracket_bound(const bracket *b, double *values);
 
 /* ---- Total reward, where no reward is noise. Nothing is assumed of the loops. */
 
-/* Each has an entry a state. */
-typedef struct witnesses {
-    double *upper; /* at least the optimal value */
-    double *lower; /* at most what the estimate's policy earns */
-    bool *marks;   /* work space */
-} witnesses;
-
-/* Moves the estimate up, and down, until each side holds. False if that takes more passes. */
+/* Moves the guesses up, and down, until each holds. Outside the estimate's states, they must equal
+ * its values. False if that takes more passes. */
 bool widen_into_witnesses(const estimate *e, unsigned most_passes, witnesses out);
 
 #endif

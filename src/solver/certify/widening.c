@@ -3,6 +3,9 @@
  * reward: their pairs are flat, and such a loop is harmless where the witness allows its 0. */
 #include "solver/certify/certify.h"
 
+#include "base/team.h"
+#include "solver/tuning.h"
+
 #include <string.h>
 
 /* `direction` is 1 for the upper witness, which all pairs must respect, and -1 for the lower. */
@@ -27,7 +30,6 @@ ALWAYS_INLINE bool widen(const estimate *given, unsigned most_passes, double dir
     const problem p = *given->problem; /* copies, so that the compiler knows that they stay */
     estimate e = *given;
     e.problem = &p;
-    memcpy(w, e.values, p.n_states * sizeof *w);
     bool holds = false;
     for (unsigned pass = 0; pass < most_passes && !holds; pass++) {
         holds = true;
@@ -78,6 +80,24 @@ ALWAYS_INLINE bool allows_idling(const estimate *e, unsigned most_passes, double
     return !left;
 }
 
+typedef struct widening {
+    const estimate *e;
+    unsigned most_passes;
+    witnesses out;
+    bool holds[2];
+} widening;
+
+ALWAYS_INLINE bool make_witness(const widening *job, double direction, double *w, bool *marks) {
+    return widen(job->e, job->most_passes, direction, w) &&
+           allows_idling(job->e, job->most_passes, direction, w, marks);
+}
+
+static void widen_side(void *context, size_t side) {
+    widening *job = context;
+    job->holds[side] = side ? make_witness(job, -1, job->out.lower, job->out.marks[side])
+                            : make_witness(job, 1, job->out.upper, job->out.marks[side]);
+}
+
 bool widen_into_witnesses(const estimate *e, unsigned most_passes, witnesses out) {
     const uint32_t *first_pair = e->problem->first_pair;
     bool is_policy = true;
@@ -86,8 +106,11 @@ bool widen_into_witnesses(const estimate *e, unsigned most_passes, witnesses out
         is_policy &=
             e->choice[state] >= first_pair[state] && e->choice[state] < first_pair[state + 1];
     }
-    return is_policy && widen(e, most_passes, -1, out.lower) &&
-           allows_idling(e, most_passes, -1, out.lower, out.marks) &&
-           widen(e, most_passes, 1, out.upper) &&
-           allows_idling(e, most_passes, 1, out.upper, out.marks);
+    widening job = {e, most_passes, out, {false, false}};
+    if (is_policy && e->count >= LEAST_STATES_TO_HALVE)
+        team_run(2, widen_side, &job);
+    else
+        for (size_t side = 0; is_policy && side < 2; side++)
+            widen_side(&job, side);
+    return job.holds[0] && job.holds[1];
 }

@@ -69,7 +69,7 @@ ALWAYS_INLINE bool leads_to(const problem *p, const bool *usable, const uint32_t
                             uint32_t state, uint32_t wanted) {
     FOR_EACH_PAIR (pair, p, state)
         for (uint32_t entry = p->first_entry[pair];
-             usable[pair] && entry < p->first_entry[pair + 1]; entry++)
+             (!usable || usable[pair]) && entry < p->first_entry[pair + 1]; entry++)
             if (distance[p->next[entry]] == wanted)
                 return true;
     return false;

@@ -12,7 +12,7 @@ bool find_attractor(const predecessors *graph, const bool *usable, uint32_t *dis
                     uint32_t *choice);
 
 /* The same, for a caller that has no predecessors. It builds them only if the targets are far.
- * No argument is NULL; `listed` is work space, one a state. */
+ * Only `usable` may be NULL; `listed` is work space, one a state. */
 bool find_near_attractor(const problem *p, const bool *usable, uint32_t *distance, uint32_t *choice,
                          uint32_t *listed);
 

@@ -145,6 +145,22 @@ bool find_strong_components(control *c, subgraph graph, uint32_t *root, uint32_t
     return going;
 }
 
+ALWAYS_INLINE bool leads_only_to_finished(const traversal *t, uint32_t state) {
+    const problem *p = t->graph.problem;
+    uint32_t all = FINISHED;
+    for (uint32_t entry = first_entry_of(p, state), end = first_entry_of(p, state + 1); entry < end;
+         entry++)
+        all &= t->number[p->next[entry]];
+    return all >> 31;
+}
+
+ALWAYS_INLINE bool visit_from(control *c, traversal *t, uint32_t state) {
+    if (!leads_only_to_finished(t, state))
+        return traverse_from(c, t, state);
+    t->number[state] = FINISHED;
+    return t->visit(t->context, &state, 1);
+}
+
 /* Most models number a state before those that it leads to. Starting from the last state then
  * reads their rows almost in the order in which they are stored. */
 bool visit_strong_components(control *c, const problem *given, uint32_t *marks,
@@ -155,7 +171,7 @@ bool visit_strong_components(control *c, const problem *given, uint32_t *marks,
     t.number = marks;
     bool going = begin_traversal(c, &t, p.n_states, &arrays);
     for (uint32_t state = p.n_states; going && state-- > 0;)
-        going = (t.number[state] != UNSEEN || traverse_from(c, &t, state)) &&
+        going = (t.number[state] != UNSEEN || visit_from(c, &t, state)) &&
                 (state % STATES_BETWEEN_CHECKS || !state || !control_interrupted(c));
     scratch_free(&arrays);
     return going;

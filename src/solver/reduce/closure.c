@@ -74,15 +74,19 @@ static bool close_by_search(const closing *job, scratch *arrays) {
     uint32_t *steps = no_targets(arrays, p);
     if (arrays->failed)
         return false;
+    uint32_t kept = 0, ruled_out = 0;
     for (uint32_t state = 0; state < p->n_states; state++)
-        FOR_EACH_PAIR (pair, p, state)
-            keep[pair] = job->inside[state] && counts(job, state, pair);
+        FOR_EACH_PAIR (pair, p, state) {
+            kept += keep[pair] = job->inside[state] && counts(job, state, pair);
+            ruled_out += job->inside[state] && !keep[pair];
+        }
     for (uint32_t state = 0; state <= p->n_states; state++)
         steps[state] = job->inside[state] ? NONE : 0;
-    subproblem rest;
+    bool copies = ruled_out || kept < p->n_pairs / 2;
+    subproblem rest = {.problem = problem_borrow(p)};
     predecessors graph = {0};
     bool closed =
-        restrict_pairs(&rest, p, keep) && predecessors_build(&graph, &rest.problem) &&
+        (!copies || restrict_pairs(&rest, p, keep)) && predecessors_build(&graph, &rest.problem) &&
         count_steps(&graph, (approach){.by_every_pair = job->rule != EVERY_PAIR}, steps, NULL);
     for (uint32_t state = 0; closed && state < p->n_states; state++)
         job->inside[state] = steps[state] == NONE;

@@ -55,11 +55,13 @@ static bool solve_state(decomposition *job, uint32_t state) {
 
 /* Errors add up along a path of components. Half of the tolerance is shared out by size. That
  * leaves little for a small component, which may take a part of what is left of the other half. */
-static double share_for(decomposition *job, uint32_t n_states, boundary beyond) {
+static allowance share_for(decomposition *job, uint32_t n_states, boundary beyond) {
     job->magnitude = larger(job->magnitude, beyond.magnitude);
     double whole = job->how.share * control_target(job->control, job->magnitude);
     double left = 0.5 - (beyond.error > 0 ? beyond.error / whole : 0);
-    return job->how.share * larger(left / COMPONENTS_TO_SHARE, 0.5 * n_states / job->p->n_states);
+    double part = left / COMPONENTS_TO_SHARE, by_size = 0.5 * n_states / job->p->n_states;
+    return (allowance){job->how.share * larger(part, by_size),
+                       job->how.share * larger(SHARES_TO_SPARE * part, by_size)};
 }
 
 /* ---- Groups */
@@ -152,7 +154,7 @@ static settings settings_for(decomposition *job, group g, uint32_t count, bounda
     for (uint32_t i = 0; initial && how.initial && i < count; i++)
         initial[i] = how.initial[job->listed[i]];
     how.initial = initial;
-    how.share = share_for(job, g.end - g.begin, beyond);
+    how.share = share_for(job, g.end - g.begin, beyond).aim;
     how.partial = true;
     if (!is_main_group(job, g))
         return silently(initial, how.share);
@@ -250,8 +252,11 @@ static void add_waiting(decomposition *job, const uint32_t *states, uint32_t cou
 }
 
 static bool try_quickly(decomposition *job, const uint32_t *states, uint32_t count) {
-    if (job->n_waiting || job->how.algorithm != MDPD_AUTO || job->p->gamma < 1 ||
-        !quick_is_promising(&job->quick, states, count))
+    if (job->n_waiting || job->how.algorithm != MDPD_AUTO || job->p->gamma < 1)
+        return true;
+    if (!quick_settle_in_place(&job->quick, states, count))
+        return false;
+    if (knows(job, *states) || !quick_is_promising(&job->quick, states, count))
         return true;
     return quick_load(&job->quick, states, count, job->index, job->listed) &&
            quick_solve(&job->quick, share_for(job, count, job->quick.beyond));

@@ -11,20 +11,28 @@
 
 /* ---- Whether to try */
 
-static bool only_graph_matters(const quick_solver *q, const uint32_t *states, uint32_t count) {
+/* Nothing is earned, and all ways out lead to one `*worth`. Sets `*beyond` if so. */
+static bool only_graph_matters(const quick_solver *q, const uint32_t *states, uint32_t count,
+                               double *worth, boundary *beyond) {
     const problem *p = q->whole;
-    double worth = NAN;
-    for (uint32_t i = count; i-- > 0;)
+    *worth = NAN;
+    for (uint32_t i = count; i-- > 0;) {
+        if (i >= FETCH_DISTANCE)
+            fetch_rows_ahead(p, states + i, -1);
         FOR_EACH_PAIR (pair, p, states[i]) {
-            if (p->reward[pair] != 0)
+            if (p->reward[pair] != 0 || slack_of(p, pair) != 0)
                 return false;
             FOR_EACH_ENTRY (entry, p, pair) {
+                if (q->known->mark[p->next[entry]] == NONE)
+                    continue;
                 known_value next = known_at(q->known, p->next[entry]);
-                worth = is_known(next) && isnan(worth) ? next.high : worth;
-                if (is_known(next) && next.high != worth)
+                if (next.high != *worth && !isnan(*worth))
                     return false;
+                *worth = next.high;
+                boundary_add(beyond, next);
             }
         }
+    }
     return true;
 }
 
@@ -38,19 +46,39 @@ bool quick_is_promising(const quick_solver *q, const uint32_t *states, uint32_t 
         entries += first_entry_of(p, states[i] + 1) - first_entry_of(p, states[i]);
     }
     bool is_main = count >= p->n_states / MAIN_GROUP_PARTS;
+    double worth;
     return entries < (is_main ? MOSTLY_DETERMINISTIC : SMALL_WIDTH) * pairs ||
-           only_graph_matters(q, states, count);
+           only_graph_matters(q, states, count, &worth, &(boundary){0});
+}
+
+/* Any member can reach a way out, so a policy that always heads for one is sure of the gain. */
+bool quick_settle_in_place(quick_solver *q, const uint32_t *states, uint32_t count) {
+    const problem *p = q->whole;
+    boundary beyond = {0};
+    double worth;
+    if (count <= GROUP_STATES || count < p->n_states / MAIN_GROUP_PARTS ||
+        !only_graph_matters(q, states, count, &worth, &beyond) ||
+        !(worth > 0 && worth < LARGEST_VALUE))
+        return true;
+    scratch arrays = {0};
+    uint32_t *distance = scratch_zero(&arrays, uint32_t, p->n_states + (size_t)1);
+    uint32_t *listed = scratch_new(&arrays, uint32_t, p->n_states);
+    for (uint32_t i = 0; distance && i < count; i++)
+        distance[states[i]] = NONE;
+    bool found = !arrays.failed && find_near_attractor(p, NULL, distance, q->chosen, listed);
+    for (uint32_t i = 0; found && i < count; i++)
+        make_known(q->known, states[i], (known_value){worth, 0, rounded_up(beyond.error)});
+    note_method(q->control, MDPD_METHOD_BEST_EXITS);
+    scratch_free(&arrays);
+    return found;
 }
 
 /* ---- The copy */
 
 void quick_free(quick_solver *q) {
+    mixed_sweeps_free(&q->mixed);
     scratch_free(&q->owned);
     q->room_for_states = q->room_for_pairs = q->room_for_entries = 0;
-}
-
-static size_t grown(size_t room, size_t wanted) {
-    return wanted <= room ? room : MAX(wanted, 2 * room);
 }
 
 static bool make_room(quick_solver *q, const uint32_t *states, uint32_t count) {
@@ -83,7 +111,7 @@ static bool make_room(quick_solver *q, const uint32_t *states, uint32_t count) {
     q->unsure = scratch_new(&q->owned, uint32_t, n);
     q->distance = scratch_new(&q->owned, uint32_t, n);
     q->is_sure = scratch_new(&q->owned, bool, n);
-    q->usable = scratch_new(&q->owned, bool, pairs);
+    q->usable = scratch_new(&q->owned, bool, MAX(pairs, n));
     return !q->owned.failed;
 }
 
@@ -147,6 +175,10 @@ static void take_member(const quick_solver *q, uint32_t member, double own_error
 }
 
 /* ---- By the graph. With no rewards, no state is worth more than the best that it can end with. */
+
+static bool is_free(const quick_solver *q) {
+    return q->rewards.low == 0 && q->rewards.high == 0;
+}
 
 static bool any_is_sure(const quick_solver *q) {
     return memchr(q->is_sure, true, q->n_members);
@@ -246,49 +278,102 @@ static precision precision_for(const quick_solver *q, double share) {
     if (q->whole->n_states <= GROUP_STATES) /* where the last digits cost next to nothing */
         relative = 0;
     relative = clamped(relative, (interval){2 * ROUNDOFF, STATE_ACCURACY / QUANTA_IN_A_BOUND});
-    return (precision){relative,
-                       settles_each_state(q->control) ? NEGLIGIBLE / 1e6 : relative * size};
+    return (precision){relative, settles_each_state(q->control) ? LEAST_QUANTUM : relative * size};
 }
 
-static void settle_by_sweeps(quick_solver *q, double start, double share) {
+static estimate list_unsure(quick_solver *q, double share) {
     estimate guess = {&q->part, q->unsure, 0, q->values, q->choice, precision_for(q, share)};
     for (uint32_t member = q->n_members; member-- > 0;)
-        if (!q->is_sure[member]) {
-            q->values[q->unsure[guess.count++] = member] = start;
-            q->choice[member] = q->first_pair[member];
-        }
-    unsigned sweeps = gauss_seidel_converge(q->control, &guess);
-    witnesses found = {q->upper, q->lower, q->is_sure};
-    if (!sweeps || !widen_into_witnesses(&guess, sweeps + SPARE_WIDENINGS, found))
+        if (!q->is_sure[member])
+            q->choice[q->unsure[guess.count++] = member] = q->first_pair[member];
+    return guess;
+}
+
+/* Sets `*sign` to that of all values, if they have one and no loop earns nothing; else to 0. Small
+ * models are left to plain sweeps, which get their last digits right. */
+static bool find_sign_for_mixing(quick_solver *q, const estimate *guess, interval ends,
+                                 double *sign) {
+    const problem *p = &q->part;
+    interval all = widened(widened(q->rewards, ends.low), ends.high);
+    bool is_small = guess->count <= TINY_COMPONENT || q->whole->n_states <= GROUP_STATES;
+    *sign = is_small ? 0 : all.low == 0 ? 1 : all.high == 0 ? -1 : 0;
+    if (*sign == 0 || (*sign < 0 && is_free(q))) /* then those that can stay are sure */
+        return true;
+    bool *idles = memset(q->usable, false, p->n_states + (size_t)1);
+    for (uint32_t i = 0; i < guess->count; i++)
+        idles[guess->states[i]] = true;
+    if (!keep_closed(p, SOME_FREE_PAIR, NULL, idles))
+        return false;
+    *sign = memchr(idles, true, q->n_members) ? 0 : *sign;
+    return true;
+}
+
+static void start_at(const estimate *guess, double value) {
+    for (uint32_t i = 0; i < guess->count; i++)
+        guess->values[guess->states[i]] = value;
+}
+
+static void copy_into_witnesses(const quick_solver *q) {
+    memcpy(q->upper, q->values, q->part.n_states * sizeof *q->values);
+    memcpy(q->lower, q->values, q->part.n_states * sizeof *q->values);
+}
+
+/* `relative` is the error that a value may have, as a share of its own size. */
+static void take_if_proven(quick_solver *q, const estimate *guess, witnesses found, unsigned passes,
+                           double share, double relative) {
+    if (!widen_into_witnesses(guess, passes + SPARE_WIDENINGS, found))
         return;
     double size = largest_size(q), allowed = share * control_target(q->control, size);
     bool is_close = size < LARGEST_VALUE;
-    for (uint32_t i = 0; i < guess.count; i++) {
-        uint32_t member = q->unsure[i];
+    for (uint32_t i = 0; i < guess->count; i++) {
+        uint32_t member = guess->states[i];
         double value = q->values[member];
         q->upper[member] = larger(q->upper[member] - value, value - q->lower[member]);
-        is_close &= q->upper[member] <= allowed;
+        is_close &= q->upper[member] <= smaller(relative * fabs(value) + NEGLIGIBLE, allowed);
     }
-    for (uint32_t i = 0; is_close && i < guess.count; i++)
-        take_member(q, q->unsure[i], q->upper[q->unsure[i]]);
+    for (uint32_t i = 0; is_close && i < guess->count; i++)
+        take_member(q, guess->states[i], q->upper[guess->states[i]]);
     if (is_close)
         note_method(q->control, MDPD_METHOD_GAUSS_SEIDEL);
 }
 
-bool quick_solve(quick_solver *q, double share) {
+static bool settle_by_sweeps(quick_solver *q, interval ends, allowance share) {
+    estimate guess = list_unsure(q, share.aim);
+    witnesses found = {q->upper, q->lower, {q->is_sure, q->usable}};
+    double sign;
+    if (!find_sign_for_mixing(q, &guess, ends, &sign))
+        return false;
+    if (sign == 0) {
+        /* Sweeps that only rise, or only fall, cannot be held up by a loop that earns nothing. */
+        start_at(&guess, (is_free(q) ? ends.high : q->rewards.high) > 0 ? ends.low : ends.high);
+        unsigned sweeps = gauss_seidel_converge(q->control, &guess);
+        copy_into_witnesses(q);
+        if (sweeps)
+            take_if_proven(q, &guess, found, sweeps, share.most, INFINITY);
+        return true;
+    }
+    /* From below where a bound is known, since values that are too high reward a long delay. */
+    start_at(&guess, q->rewards.low == 0 ? ends.low : ends.high);
+    copy_into_witnesses(q);
+    guess.within = (precision){larger(guess.within.relative / MIXED_QUANTA, LEAST_MIXED_QUANTUM),
+                               LEAST_QUANTUM};
+    sweeping_outcome outcome = mixed_sweeps_solve(&q->mixed, q->control, &guess, sign, found);
+    if (outcome == SWEEPS_SETTLED)
+        take_if_proven(q, &guess, found, 0, share.most,
+                       settles_each_state(q->control) ? STATE_ACCURACY : INFINITY);
+    return outcome != SWEEPS_NO_MEMORY;
+}
+
+bool quick_solve(quick_solver *q, allowance share) {
     interval ends = {INFINITY, -INFINITY};
     for (uint32_t state = q->n_members; state < q->part.n_states; state++)
         ends = q->values[state] > -INFINITY ? widened(ends, q->values[state]) : ends;
     if (q->has_noise || !(ends.high < LARGEST_VALUE))
         return true;
-    bool is_free = q->rewards.low == 0 && q->rewards.high == 0;
-    if (!is_free)
+    if (!is_free(q))
         memset(q->is_sure, false, q->n_members);
     else if (!settle_by_graph(q, ends.high))
         return false;
-    /* Sweeps that only rise, or only fall, cannot be held up by a loop that earns nothing. */
-    bool rises = is_free ? ends.high > 0 : q->rewards.high > 0;
-    if (ends.high > -INFINITY && memchr(q->is_sure, false, q->n_members))
-        settle_by_sweeps(q, rises ? ends.low : ends.high, share);
-    return true;
+    return ends.high == -INFINITY || !memchr(q->is_sure, false, q->n_members) ||
+           settle_by_sweeps(q, ends, share);
 }

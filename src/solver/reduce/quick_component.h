@@ -6,6 +6,7 @@
 
 #include "solver/control.h"
 #include "solver/reduce/exit_value.h"
+#include "solver/search/mixed_sweeps.h"
 
 /* Of the known states that a component leads to. */
 typedef struct boundary {
@@ -38,13 +39,18 @@ typedef struct quick_solver {
     uint32_t *first_pair, *first_entry, *next, *choice, *unsure, *distance;
     double *probability, *reward, *values, *upper, *lower;
     bool *is_sure, *usable;
+    mixed_sweeps mixed;
     scratch owned;
 } quick_solver;
 
 /* From a look at some of the component's rows. */
 bool quick_is_promising(const quick_solver *q, const uint32_t *states, uint32_t count);
 
-/* The next two return false when out of memory. */
+/* The next three return false when out of memory. */
+
+/* Makes known a large component that earns nothing and whose ways out all gain the same, which
+ * saves its copy. It leaves any other as it is. */
+bool quick_settle_in_place(quick_solver *q, const uint32_t *states, uint32_t count);
 
 /* `states` are a component in postorder. `index` and `listed` are work space, with an entry for
  * each state of the whole and for the sink, and `listed` one more; `index` is NONE throughout, and
@@ -52,8 +58,13 @@ bool quick_is_promising(const quick_solver *q, const uint32_t *states, uint32_t 
 bool quick_load(quick_solver *q, const uint32_t *states, uint32_t count, uint32_t *index,
                 uint32_t *listed);
 
-/* Makes known those states that it can prove within this share of the tolerance. */
-bool quick_solve(quick_solver *q, double share);
+/* Shares of the tolerance. */
+typedef struct allowance {
+    double aim, most;
+} allowance;
+
+/* Makes known those states that it can prove within the allowance. */
+bool quick_solve(quick_solver *q, allowance share);
 
 /* Leaves it usable. */
 void quick_free(quick_solver *q);

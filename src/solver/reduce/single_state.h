@@ -9,10 +9,26 @@ static inline known_value value_of_staying(const problem *p, uint32_t pair) {
     return (known_value){earns_nothing(p, pair) ? 0 : copysign(INFINITY, p->reward[pair]), 0, 0};
 }
 
+/* Most states of a protocol have nothing to choose, to earn or to draw. They share the value and
+ * the tail of the next. */
+ALWAYS_INLINE bool takes_next_value(const problem *p, uint32_t state, known_values *known) {
+    uint32_t pair = p->first_pair[state], entry = p->first_entry[pair], next = p->next[entry];
+    if (first_entry_of(p, state + 1) != entry + 1 || !is_known(value_passed_on(p, pair, known)) ||
+        fabs(known->high[next]) == LARGEST_VALUE)
+        return false;
+    known->high[state] = known->high[next];
+    known->mark[state] = known->mark[next];
+    return true;
+}
+
 /* For a state that leads only to itself and to known ones. False where it can gain without limit
  * only at the risk of losing so; its error is then infinite. */
 ALWAYS_INLINE bool solve_single_state(const problem *p, uint32_t state, known_values *known,
                                       uint32_t *choice) {
+    if (takes_next_value(p, state, known)) {
+        choice[state] = p->first_pair[state];
+        return true;
+    }
     known_value best = {-INFINITY, 0, 0};
     double above = -INFINITY; /* how far the optimum may lie above `best` */
     uint32_t chosen = p->first_pair[state];

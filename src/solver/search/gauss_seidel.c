@@ -103,27 +103,8 @@ typedef struct progress {
     bool settled;
 } progress;
 
-/* What the state's value would rise by, with a self-loop solved for. It is summed from differences,
- * so that rounding cannot make a loop that earns nothing seem better than the way out of it. */
-ALWAYS_INLINE double rise_by(const problem *p, uint32_t state, uint32_t pair,
-                             const double *values) {
-    double rise = p->reward[pair], value = values[state], leaving = 0;
-    bool loops = false;
-    FOR_EACH_ENTRY (entry, p, pair) {
-        rise += p->probability[entry] * (values[p->next[entry]] - value);
-        loops |= p->next[entry] == state;
-    }
-    if (!loops)
-        return rise;
-    FOR_EACH_ENTRY (entry, p, pair)
-        leaving += p->next[entry] == state ? 0 : p->probability[entry];
-    return leaving > 0              ? rise / leaving
-           : rise > 0               ? INFINITY
-           : rise == 0 && value < 0 ? -value
-                                    : -INFINITY;
-}
-
-/* For the same reason a state keeps its pair until another is better by more than rounding. */
+/* A state keeps its pair until another is better by more than rounding, for the same reason that
+ * rise_by sums differences. */
 static progress sweep_estimate(const estimate *e) {
     const problem p = *e->problem;
     const precision within = e->within;
