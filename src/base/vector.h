@@ -2,8 +2,6 @@
 #ifndef BASE_VECTOR_H
 #define BASE_VECTOR_H
 
-#include <stdint.h>
-
 /* A function marked VECTORISED is compiled for each vector width, and the loader picks one. All
  * versions add in the same order, so they agree to the last bit. The sanitizers' runtimes are not
  * ready when the loader picks. */
@@ -16,9 +14,6 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
-typedef int64_t lane_mask __attribute__((vector_size(32)));
-
-#define SIZE_OF(numbers) ((quad)((lane_mask)(numbers)&INT64_MAX))
 
 ALWAYS_INLINE double sum_of_lanes(const quad *lanes) {
     return ((*lanes)[0] + (*lanes)[1]) + ((*lanes)[2] + (*lanes)[3]);

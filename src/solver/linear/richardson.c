@@ -24,7 +24,7 @@ enum {
 };
 
 typedef float lanes __attribute__((vector_size(16)));
-typedef int32_t float_mask __attribute__((vector_size(16)));
+typedef int32_t lane_mask __attribute__((vector_size(16)));
 
 typedef struct moments {
     double count, sum[PARTS], product[PARTS][PARTS];
@@ -56,8 +56,8 @@ ALWAYS_INLINE void store(float *to, lanes value, uint32_t count) {
     memcpy(to, &value, count * sizeof *to);
 }
 
-ALWAYS_INLINE lanes pick(float_mask first, lanes a, lanes b) {
-    return (lanes)((first & (float_mask)a) | (~first & (float_mask)b));
+ALWAYS_INLINE lanes pick(lane_mask first, lanes a, lanes b) {
+    return (lanes)((first & (lane_mask)a) | (~first & (lane_mask)b));
 }
 
 /* Flushes what would become subnormal, and slow. */

@@ -176,13 +176,13 @@ VECTORISED static void back_up_blocks(void *context, range blocks) {
         memcpy(improved + first, after, rest * sizeof *after);
         memcpy(choice + first, pairs, rest * sizeof *pairs);
     }
-    job->parts[blocks.slot] = (backup){
-        .low = -greatest_lane(&found.depth),
-        .high = greatest_lane(&found.high),
-        .total_change = (found.total[0] + found.total[1]) + (found.total[2] + found.total[3]),
-        .magnitude = greatest_lane(&found.magnitude),
-        .policy_changes = found.changes[0] + found.changes[1] + found.changes[2] + found.changes[3],
-        .loss = greatest_lane(&found.loss)};
+    job->parts[blocks.slot] = (backup){.low = -greatest_lane(&found.depth),
+                                       .high = greatest_lane(&found.high),
+                                       .total_change = sum_of_lanes(&found.total),
+                                       .magnitude = greatest_lane(&found.magnitude),
+                                       .policy_changes = found.changes[0] + found.changes[1] +
+                                                         found.changes[2] + found.changes[3],
+                                       .loss = greatest_lane(&found.loss)};
 }
 
 static bool apply(bellman_operator *op, iterate *at) {
