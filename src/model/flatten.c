@@ -160,7 +160,7 @@ VECTORISED static void copy_rows(const uint32_t *node_of, const node_rows *rows,
     for (uint32_t pair = 0; pair < model.n_pairs; pair++) {
         size_t from = first[node_of[pair]], end = model.first_entry[pair + 1];
         for (size_t to = model.first_entry[pair]; to < end; to += 8, from += 8) {
-            *(quad *)(model.next + to) = *(const quad *)(next + from);
+            memcpy(model.next + to, next + from, 8 * sizeof *next);
             *(quad *)(model.probability + to) = *(const quad *)(probability + from);
             *(quad *)(model.probability + to + 4) = *(const quad *)(probability + from + 4);
         }
