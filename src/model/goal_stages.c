@@ -145,7 +145,7 @@ static stage_reader *open_reader(const stage_source *source, mdpd_error *error) 
 bool end_stages_at_goal(mdpd_model *model, const bool *avoid) {
     const mdpd_model *base = model->lender;
     uint32_t n = base->n_states;
-    goal_source *made = mem_alloc(1, sizeof *made + n);
+    goal_source *made = mem_zalloc(1, sizeof *made + n);
     model->stages = made ? &made->source : NULL;
     if (!made || !(model->first_pair = mem_new(uint32_t, n + (size_t)1)) ||
         !(model->action = mem_new(uint32_t, base->n_pairs)))
