@@ -23,10 +23,10 @@ static bool check_count(size_t count, mdpd_error *error) {
 
 bool table_start(table *numbers, int rank, mdpd_error *error) {
     numbers->rank = rank;
-    if (!buffer_reserve(&numbers->value, FIRST_BYTES) ||
-        !buffer_reserve(&numbers->index, FIRST_BYTES) ||
-        (rank > 1 && !(buffer_reserve(&numbers->row_end, FIRST_BYTES) &&
-                       buffer_reserve(&numbers->row_length, FIRST_BYTES))))
+    size_t room = numbers->by_stage ? 0 : FIRST_BYTES; /* there may be very many stages */
+    if (!buffer_reserve(&numbers->value, room) || !buffer_reserve(&numbers->index, room) ||
+        (rank > 1 &&
+         !(buffer_reserve(&numbers->row_end, room) && buffer_reserve(&numbers->row_length, room))))
         return fail_memory(error);
     return (rank < 2 || push(&numbers->row_end, 0, error)) &&
            (rank < 3 || push(&numbers->block_end, 0, error));
