@@ -59,7 +59,7 @@ typedef struct looking {
 static bool is_the_objective(const looking *job, const outlook *found, uint32_t measure) {
     const api_call *call = job->call;
     return call->model->measures->list[measure].is_reward && !call->model->unweighted &&
-           !found->known && call->options.temperature == 0 &&
+           !call->model->clock.reward_rate && !found->known && call->options.temperature == 0 &&
            call->options.criterion != MDPD_REACH && job->result->status == MDPD_OPTIMAL;
 }
 

@@ -57,7 +57,8 @@ bool request_uses_measures(const json_t *members) {
 
 static bool is_further(const mdpd_model *model, uint32_t measure) {
     const model_measure *each = &model->measures->list[measure];
-    return !each->is_reward && !each->is_incidental && model_measure_is_usable(model, measure);
+    return !model_measure_is_own(model, measure) && !each->is_incidental &&
+           model_measure_is_usable(model, measure);
 }
 
 /* The reward is reported as a measure only beside others, or on request. */
@@ -67,7 +68,7 @@ bool request_reports_measure(const json_t *members, const mdpd_model *model, uin
         return list_names(member(members, "measures"), name);
     if (!member(members, "start") && !request_uses_measures(members))
         return false;
-    if (!model->measures->list[measure].is_reward)
+    if (!model_measure_is_own(model, measure))
         return request_names_measure(members, name) || is_further(model, measure);
     bool has_others = false;
     for (uint32_t other = 0; other < model_count_measures(model) && !has_others; other++)

@@ -65,6 +65,13 @@ uint32_t model_find_measure(const mdpd_model *model, const char *name, size_t le
     return found;
 }
 
+bool model_measure_is_own(const mdpd_model *model, uint32_t measure) {
+    const model_measure *of = &model->measures->list[measure];
+    return of->is_reward ||
+           (has_clock(model) && (strcmp(of->name, further_names[FURTHER_REWARD_RATE]) == 0 ||
+                                 strcmp(of->name, further_names[FURTHER_COST_RATE]) == 0));
+}
+
 static bool is_usable(double amount) {
     return fabs(amount) <= LIMIT_VALUE;
 }

@@ -49,6 +49,8 @@ static inline const char *model_measure_name(const mdpd_model *model, uint32_t m
 
 /* LABEL_MISSING if there is none. Letter case matters only between two that differ in it alone. */
 uint32_t model_find_measure(const mdpd_model *model, const char *name, size_t length);
+/* Whether it is the model's reward, or a part of that which is paid by unit of time. */
+bool model_measure_is_own(const mdpd_model *model, uint32_t measure);
 /* Whether all its amounts are numbers. */
 bool model_measure_is_usable(const mdpd_model *model, uint32_t measure);
 

@@ -49,6 +49,19 @@ class Formulas(Promises):
         self.assertAlmostEqual(answer["start_value"], 5 * admitted - length, delta=1e-6)
         self.assertAlmostEqual(answer["start_measures"]["admitted"], admitted, delta=1e-6)
         self.assertAlmostEqual(answer["start_measures"]["queue_rate"], length, delta=1e-6)
+        self.assertAlmostEqual(answer["start_measures"]["reward"], 5 * admitted, delta=1e-6)
+        self.assertAlmostEqual(answer["start_measures"]["cost_rate"], length, delta=1e-6)
+
+    def test_the_parts_of_the_reward_are_reported_only_on_request(self):
+        row = {"state": 0, "action": 0, "next": 0, "rate": 2, "reward": 5, "cost_rate": 3}
+        lines = ["state s in 0..0", "event ~ race([2])", "reward = 5", "cost_rate = 3"]
+        for model in [{"transitions": [row]}, {"formulas": lines}]:
+            request = {**model, "criterion": "average", "start": 0}
+            self.assertNotIn("start_measures", self.post("/solve", **request))
+            for more in [{"include": ["measures"]}, {"weights": {"reward": 1}}]:
+                found = self.post("/solve", **request, **more)["start_measures"]
+                self.assertAlmostEqual(found["reward"], 10, delta=1e-9)
+                self.assertAlmostEqual(found["cost_rate"], 3, delta=1e-9)
 
     def test_weights_replace_both_kinds_of_reward(self):
         answer = self.post("/solve", formulas=QUEUE, weights={"admitted": 5, "queue_rate": -2})

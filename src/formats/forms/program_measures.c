@@ -125,7 +125,10 @@ bool program_add_measures(const program_expansion *from, const json_t *members,
         return false;
     if (isfinite(from->need->most_built))
         return true;
-    bool reports = !from->need->keep_outcomes; /* a simulation's start asks for none */
+    bool reports = request_uses_measures(members);
+    for (uint32_t i = 0; i < from->model->n_measures; i++)
+        reports |= !model_measure_is_own(expanded, i);
+    reports &= !from->need->keep_outcomes; /* a simulation's start asks for none */
     for (uint32_t i = 0; i < from->model->n_measures; i++) {
         const model_measure *measure = &expanded->measures->list[i];
         if (!measure->is_reward &&
