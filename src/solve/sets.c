@@ -150,8 +150,8 @@ static bool pose_outcomes(posed_sets *posed, const call *job) {
     for (uint32_t state = 0; state < p->n_states; state++)
         FOR_EACH_PAIR (pair, p, state) {
             work.first_entry[pair + 1] =
-                work.lower ? copy_intervals(&work, pair, owners_pair(model, state, pair))
-                           : merge_outcomes(&work, pair);
+                has_intervals(model) ? copy_intervals(&work, pair, owners_pair(model, state, pair))
+                                     : merge_outcomes(&work, pair);
             if (row_length(p, pair) > p->longest_row)
                 p->longest_row = row_length(p, pair);
             if (work.paid)

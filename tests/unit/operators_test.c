@@ -59,6 +59,15 @@ static void expect_proven(const mdpd_solution *s, const mdpd_options *options, u
                        s ? mdpd_status_names[s->status] : "refused", s ? s->error_bound : 0);
 }
 
+static const mdpd_solution *proven_evaluation(const mdpd_evaluation *e, const mdpd_options *options,
+                                              unsigned seed) {
+    const mdpd_solution *earned = e ? e->earned : NULL;
+    expect_proven(earned, options, seed);
+    if (!earned)
+        abort(); /* not reached, which the analyser cannot see */
+    return earned;
+}
+
 static mdpd_options random_options(const game *g, uint64_t *stream, double gamma) {
     mdpd_options options = mdpd_default_options(gamma);
     options.minimize = stream_next(stream) % 2;
@@ -108,8 +117,8 @@ Test(operators, discounted_values_and_policies_are_within_the_bound) {
         weights given = random_policy(&g, &stream);
         mdpd_evaluation *e = mdpd_evaluate(
             g.model, &options, &(mdpd_policy){NULL, given.by_pair, false}, false, &error);
-        expect_proven(e ? e->earned : NULL, &options, seed);
-        check_discounted(&g, &options, e->earned, given.by_action, seed, "a given policy");
+        const mdpd_solution *earned = proven_evaluation(e, &options, seed);
+        check_discounted(&g, &options, earned, given.by_action, seed, "a given policy");
         mdpd_evaluation_free(e);
         mdpd_model_free(g.model);
     }
@@ -144,8 +153,8 @@ static void check_stages(const game *g, const mdpd_model *model, const mdpd_opti
     expect_within_bound(s, own, seed, "its policy");
     mdpd_policy same = {drawn ? NULL : s->policy_by_stage, drawn, true};
     mdpd_evaluation *e = mdpd_evaluate(model, options, &same, false, &error);
-    expect_proven(e ? e->earned : NULL, options, seed);
-    expect_within_bound(e->earned, own, seed, "its policy, given");
+    const mdpd_solution *earned = proven_evaluation(e, options, seed);
+    expect_within_bound(earned, own, seed, "its policy, given");
     mdpd_evaluation_free(e);
     mdpd_solution_free(s);
 }
@@ -193,9 +202,9 @@ Test(operators, chances_are_within_the_bound_of_every_strategy_of_both_players) 
 
         mdpd_evaluation *e = mdpd_evaluate(
             model, &options, &(mdpd_policy){NULL, given.by_pair, false}, false, &error);
-        expect_proven(e ? e->earned : NULL, &options, seed);
+        const mdpd_solution *earned = proven_evaluation(e, &options, seed);
         game_chances(&g, &options, given.by_action, truth);
-        expect_within_bound(e->earned, truth, seed, "a given policy");
+        expect_within_bound(earned, truth, seed, "a given policy");
         mdpd_evaluation_free(e);
         mdpd_model_free(model);
         mdpd_model_free(g.model);

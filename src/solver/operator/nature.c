@@ -145,7 +145,8 @@ static bool improve_in_ball(const row_sets *s, uint32_t pair, const nature_room 
         raised = row[i] > centre[i] ? i : raised;
         room->upper[i] = centre[i];
     }
-    box b = {NULL, room->upper, smaller(LEAST_SHARE_OF_BALL, shift / 1024), row};
+    box b = {NULL, room->upper, smaller(LEAST_SHARE_OF_BALL, shift / 1024), NULL};
+    b.row = row;
     raised = raised == NONE ? best : raised;
     room->upper[raised] += shift;
     if (is_indifferent(doubt, (interval){merit[raised], top}, &lost) &&
