@@ -117,7 +117,7 @@ static void list_terms(weighing *job, double own, const double *weights, bool by
     job->n_terms = 0;
     if (own != 0 && paid.amount)
         job->terms[job->n_terms++] = (term){"reward", own, base, paid, 0};
-    for (uint32_t i = 0; i < model_count_measures(base); i++) {
+    for (uint32_t i = 0; base->measures && i < base->measures->count; i++) {
         const model_measure *each = &base->measures->list[i];
         bool is_rate = has_clock(base) && !each->is_reward && names_a_rate(each->name);
         if (weights[i] != 0 && is_rate == by_time)
@@ -258,7 +258,7 @@ static bool weigh_carefully(const weighing *job, pair_survey *found) {
 
 static bool weigh_pairs(const weighing *job) {
     mdpd_model *model = job->model;
-    pair_survey found;
+    pair_survey found = {0};
     if (!check_terms(job))
         return false;
     if (!(model->reward = mem_new(double, model->n_pairs)))
@@ -346,7 +346,7 @@ static bool reward_is_a_measure(const mdpd_model *model) {
 
 static double weight_of_reward(const mdpd_model *model, const double *weights) {
     double weight = 0;
-    for (uint32_t i = 0; i < model_count_measures(model); i++)
+    for (uint32_t i = 0; model->measures && i < model->measures->count; i++)
         weight += model->measures->list[i].is_reward ? weights[i] : 0;
     return weight;
 }

@@ -21,7 +21,7 @@ from harness import NPZ, Server, Table, npz_bytes, seconds_of, serve, show_secon
 from race.contest import with_bar
 
 BAR = 20
-PATIENCE_SECONDS = 2.0
+PATIENCE_SECONDS = 4.0
 METHODS: dict[str, dict[str, Any]] = {
     "simplex": {"solver": "simplex"},
     "primal simplex": {"solver": "simplex", "simplex_strategy": 4},

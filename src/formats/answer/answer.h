@@ -58,12 +58,12 @@ typedef enum member_shape {
 typedef struct member_kind {
     const char *key;
     member_shape shape;
-    const char *heading; /* of its column; NULL where a table leaves it out */
-    bool by_stage;       /* it repeats the member `stages_of` for each stage */
-    member_id stages_of;
     bool is_named;       /* it is an object, and each of its entries is a member with a `name` */
     bool is_list;        /* it is named, but by position */
     bool is_probability; /* so an action that is not available has 0 */
+    bool by_stage;       /* it repeats the member `stages_of` for each stage */
+    member_id stages_of;
+    const char *heading; /* of its column; NULL where a table leaves it out */
 } member_kind;
 
 extern const member_kind member_kinds[MEMBER_COUNT];

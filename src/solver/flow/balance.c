@@ -50,6 +50,7 @@ static void factor(balancing *work, double work_limit) {
                                                 work->job->n_classes, work_limit, work->c);
     work->price = outcome == UPDATE_ABANDONED ? work->factors.lu.solver.update_work : INFINITY;
     work->steps_factor = INFINITY;
+    work->out_of_memory |= outcome == UPDATE_NO_MEMORY;
     if (outcome != UPDATED)
         jump_factors_free(&work->factors);
 }
