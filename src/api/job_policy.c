@@ -178,6 +178,7 @@ bool read_job_policy(const api_call *call, const char *key, mdpd_policy *policy,
     transfer job = {call->model, &stored.whole, .error = error};
     bool ok = fetch(call->input->request->library, member(call->members, key), &text, error) &&
               stored_answer_read(&stored, &text, SIZE_MAX - 1, NULL, error) &&
+              writer_check(&stored.whole.outline, error) &&
               choose_source(&job, call->options.horizon) && copy_policy(&job, policy);
     if (!ok && error->code != MDPD_BUSY && error->code != MDPD_TOO_LARGE)
         error_point_to(error, PATH(key));

@@ -7,12 +7,9 @@
 #include "formats/values.h"
 #include "model/column.h"
 #include "report/problem.h"
+#include "report/text.h"
 
 /* ---- Reading. */
-
-static int append_dumped(const char *text, size_t length, void *bytes) {
-    return buffer_append(bytes, text, length) ? 0 : -1;
-}
 
 /* From a JSON body a scenario is still text (json_take_texts); from a query it is an object. */
 static bool read_changes(const json_t *given, document *changes) {
@@ -22,7 +19,7 @@ static bool read_changes(const json_t *given, document *changes) {
         return fail(error, MDPD_INVALID, "a scenario is an object, such as {\"gamma\": 0.9}");
     buffer bytes = {0};
     bool ok = ((text.data ? buffer_append(&bytes, text.data, text.length)
-                          : json_dump_callback(given, append_dumped, &bytes, 0) == 0) ||
+                          : text_append_json(&bytes, json_incref((json_t *)given))) ||
                fail_memory(error)) &&
               document_read_json(changes, &bytes);
     buffer_free(&bytes);

@@ -18,6 +18,7 @@ bool add_to_layout(variables *layout, const network_variable *one) {
 /* A state's key is the one that its label has. */
 static const bit_field *lay_out(network *net, explore_plan *plan) {
     bit_field *fields = network_new(net, bit_field, net->variables.count);
+    variables_free(net->layout); /* an earlier plan's, which was the same */
     if (!(net->layout = variables_new()))
         network_run_out(net);
     FOR_EACH (one, net->variables) {

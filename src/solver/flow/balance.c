@@ -71,7 +71,7 @@ static void approach(balancing *work, direction way, const double *b, double *x,
         if (way == WITH_THE_FLOW)
             choose_anchors(work);
         factor(work, FLOW_FACTORING_LEAD * FLOW_ITERATION_COST * work->spent + work->price);
-        if (is_factored(work) || work->c->interrupted)
+        if (is_factored(work) || work->out_of_memory || work->c->interrupted)
             return;
     }
 }
