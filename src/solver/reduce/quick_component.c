@@ -290,13 +290,15 @@ static estimate list_unsure(quick_solver *q, double share) {
 }
 
 /* Sets `*sign` to that of all values, if they have one and no loop earns nothing; else to 0. Small
- * models are left to plain sweeps, which get their last digits right. */
+ * models are left to plain sweeps, which get their last digits right. So is a model that is
+ * mostly one component of costs: those give up sooner, and it suits a best-first guess. */
 static bool find_sign_for_mixing(quick_solver *q, const estimate *guess, interval ends,
                                  double *sign) {
     const problem *p = &q->part;
     interval all = widened(widened(q->rewards, ends.low), ends.high);
     bool is_small = guess->count <= TINY_COMPONENT || q->whole->n_states <= GROUP_STATES;
-    *sign = is_small ? 0 : all.low == 0 ? 1 : all.high == 0 ? -1 : 0;
+    bool is_maze = q->rewards.low < 0 && guess->count > q->whole->n_states / 2;
+    *sign = is_small || is_maze ? 0 : all.low == 0 ? 1 : all.high == 0 ? -1 : 0;
     if (*sign == 0 || (*sign < 0 && is_free(q))) /* then those that can stay are sure */
         return true;
     bool *idles = memset(q->usable, false, p->n_states + (size_t)1);
