@@ -38,7 +38,7 @@ static void print_error(const char *file, mdpd_error *error) {
     char own[48];
     size_t length = snprintf(own, sizeof own, "line %zu, column %zu: ", error->line, error->column);
     const char *said = strstr(error->detail, own), *extension = file ? strrchr(file, '.') : NULL;
-    if (said && said > error->detail + 1 && said[-2] != ':')
+    if (said && said > error->detail + 1 && said[-2] != ':' && said[-2] != ',')
         said = NULL; /* within a sentence, as in "not valid JSON at line 2, column 10: " */
     bool is_the_file = said == error->detail && extension && strcasecmp(extension, ".mdpd") == 0;
     if (file && error->line && (!said || is_the_file))

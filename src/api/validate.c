@@ -52,13 +52,14 @@ static void write_name_at(writer *out, const void *names, size_t index) {
     write_string(out, json_string_value(json_array_get(names, index)));
 }
 
-/* Those that a request could weigh or limit. */
-static void write_measure_names(writer *out, const mdpd_model *model) {
+/* Those that a request could weigh or limit. A reward structure is incidental only until one does.
+ */
+static void write_measure_names(writer *out, const mdpd_model *model, bool is_expanded) {
     const char *reward = NULL;
     write_open(write_key(out, "measure_names"), '[');
     for (uint32_t measure = 0; measure < model_count_measures(model); measure++) {
         const model_measure *each = &model->measures->list[measure];
-        if (!each->is_incidental && model_measure_is_usable(model, measure))
+        if ((is_expanded || !each->is_incidental) && model_measure_is_usable(model, measure))
             write_string(out, each->name);
         if (each->is_reward)
             reward = each->name;
@@ -95,7 +96,7 @@ static bool validate(api_call *call, mdpd_error *error) {
         write_list(write_key(out, "properties"), json_array_size(properties), 1, write_name_at,
                    properties);
     if (model_count_measures(call->model))
-        write_measure_names(out, call->model);
+        write_measure_names(out, call->model, call->loaded->is_expanded);
     if (has_clock(call->model))
         write_bool(write_key(out, "timed"), true);
     double noise = reward_noise(call->model);

@@ -36,6 +36,17 @@ def solve(request, *flags):
 
 
 class Exploring(unittest.TestCase):
+    def test_a_fault_in_the_property_is_not_placed_in_the_file(self):
+        command = [
+            BINARY,
+            "solve",
+            ROOT / "docs/examples/retry.prism",
+            "--property",
+            "Pmax=? [G got]",
+        ]
+        said = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+        self.assertIn("retry.prism: property, line 1, column 9: the operator G", said)
+
     def test_numbers_states_breadth_first_on_any_cores(self):
         order, seen = [(0,) * 4], set()
         for state in order:

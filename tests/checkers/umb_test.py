@@ -37,6 +37,11 @@ class Umb(Served):
         answer = self.ask(RETRY, property='R{"energy"}min=? [F "over"]')
         self.assertAlmostEqual(answer["start_value"], 1 + 0.2 + 0.2**2, 12)
 
+    def test_its_reward_structures_are_measures(self):
+        self.assertEqual(self.ask(RETRY, "/validate")["measure_names"], ["energy"])
+        answer = self.ask(RETRY, property='Pmax=? [F "got"]', measures="energy")
+        self.assertAlmostEqual(answer["start_measures"]["energy"], 1.24, 12)
+
     def test_a_stored_file_takes_any_property(self):
         model = self.ask(RETRY, "/models")["id"]
         answer = self.post("/solve", model=model, property='Pmin=? [F "got"]')
