@@ -93,9 +93,12 @@ static bool check_columns(assembly *work) {
     const document *request = work->request;
     unsigned amounts = document_has_costs(request) ? NAMED_COST : COLUMN_BIT(COLUMN_REWARD);
     unsigned beside = has_rewards_apart(work) ? amounts : 0;
+    bool pays_by_time = draft_further(work->draft, FURTHER_REWARD_RATE) ||
+                        draft_further(work->draft, FURTHER_COST_RATE);
     return check_extras(work, request, beside) &&
            (member(request->members, "weights") ||
-            listing_check_amounts(&request->rows, beside, request->members, work->error) ||
+            listing_check_amounts(&request->rows, pays_by_time ? amounts : beside, request->members,
+                                  work->error) ||
             defer_fault(work)) &&
            (!request->rewards || check_extras(work, request->rewards, amounts));
 }
