@@ -102,8 +102,8 @@ is_solving() {
 
 serves_the_dashboard() {
     local file
-    for file in src/web/*.{js,css,svg}; do
-        fetch "/web/${file##*/}" | cmp - "$file" || return
+    for file in src/web/*.{js,svg} src/web/*/*.{js,css}; do
+        fetch "/web/${file#src/web/}" | cmp - "$file" || return
     done
     fetch / | cmp - src/web/index.html && fetch /web/chart.min.js | grep --count Chart.js
 }
