@@ -27,8 +27,9 @@ static bool keys_name(const json_t *object, span name) {
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value)
-        if (matches(name, key) || (strlen(key) > name.length && key[name.length] == '.' &&
-                                   strncasecmp(key, name.data, name.length) == 0))
+        if (matches(name, key) ||
+            (name.data && strlen(key) > name.length && key[name.length] == '.' &&
+             strncasecmp(key, name.data, name.length) == 0))
             return true;
     return false;
 }

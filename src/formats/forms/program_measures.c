@@ -136,5 +136,5 @@ bool program_add_measures(const program_expansion *from, const json_t *members,
             !work_out(from, i, expanded, error))
             return false;
     }
-    return expanded->next || keep_recipe(from, expanded->measures, error);
+    return expanded->next || !expanded->measures || keep_recipe(from, expanded->measures, error);
 }

@@ -62,7 +62,8 @@ static bool should_stop(void *context, double step_work) {
 }
 
 static void approach(balancing *work, direction way, const double *b, double *x, double enough) {
-    jump_equation e = {&work->jumps, way, b, x, enough, should_stop, work};
+    jump_equation e = {&work->jumps, way, b, NULL, enough, should_stop, work};
+    e.x = x;
     for (;;) {
         work->out_of_memory |= !jumps_iterate(&e);
         if (work->out_of_memory || work->c->interrupted ||
