@@ -33,9 +33,10 @@ action_gap gap_at(const sweeper *job, const point *at, uint32_t state, uint32_t 
                         4 * (at->solution->error_bound + DBL_EPSILON * scale), scale};
 }
 
-bool has_plain_backup(const sweeper *job) {
+bool judges_at_own_scale(const sweeper *job) {
     const mdpd_model *model = job->model;
-    return model->next && !model->stages && !has_clock(model) && !is_general(model, &job->options);
+    return job->options.tolerance <= 0 && model->next && !model->stages && !has_clock(model) &&
+           !is_general(model, &job->options);
 }
 
 static bool are_finite(const double *values, uint32_t count) {
@@ -111,7 +112,7 @@ static bool beats_at_own_scale(sweeper *job, point *at, uint32_t better, uint32_
 bool beats(sweeper *job, point *at, uint32_t state, uint32_t action, uint32_t other) {
     action_gap ahead = gap_at(job, at, state, action, other);
     return ahead.size > ahead.doubt ||
-           (ahead.size > STATE_ACCURACY * ahead.scale + DBL_MIN && has_plain_backup(job) &&
+           (ahead.size > STATE_ACCURACY * ahead.scale + DBL_MIN && judges_at_own_scale(job) &&
             beats_at_own_scale(job, at, model_find_pair(job->model, state, action),
                                model_find_pair(job->model, state, other), ahead.size));
 }

@@ -53,7 +53,7 @@ action_gap gap_at(const sweeper *job, const point *at, uint32_t state, uint32_t 
                   uint32_t other);
 /* Whether that is proven above 0. Once it is, it stays so. */
 bool beats(sweeper *job, point *at, uint32_t state, uint32_t action, uint32_t other);
-/* Only then is each state judged at its own scale. */
-bool has_plain_backup(const sweeper *job);
+/* That needs the ordinary backup on rows, and no tolerance, which says what gaps do not matter. */
+bool judges_at_own_scale(const sweeper *job);
 
 #endif

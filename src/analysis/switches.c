@@ -178,7 +178,7 @@ static bool report_switches_between(tracker *track, point *low, point *high) {
     for (uint32_t state = 0; state < track->job->model->n_states; state++)
         largest = fmax(largest, fabs(low->solution->values[state]));
     track->tolerance = fmin(low->solution->tolerance, PROBE_TOLERANCE * largest);
-    for (uint32_t i = 0; has_plain_backup(track->job) && i < track->n_moving; i++)
+    for (uint32_t i = 0; judges_at_own_scale(track->job) && i < track->n_moving; i++)
         if (fabs(low->solution->values[track->moving[i].state]) < SMALL_STATE * largest)
             track->tolerance = MDPD_DEFAULT_TOLERANCE;
     return narrow(track, low, high);
