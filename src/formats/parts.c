@@ -85,10 +85,23 @@ static bool holds_value(const body_part *part, const request_key *key) {
            (takes_object && !memmem(text.data, text.length, quoted, strlen(quoted)));
 }
 
+/* A list of objects is rows, unless it starts with what no row does. */
+static bool lists_scenarios(span text) {
+    span name, value, first = span_trim(span_after(text, text.length > 0));
+    if (!span_starts_with(text, "[") || !span_starts_with(first, "{") ||
+        !json_peek_member(span_after(first, 1), &name, &value))
+        return false;
+    if (span_starts_with(value, "{") || span_starts_with(value, "["))
+        return span_is(name, "parameters") || span_is(name, "weights") ||
+               span_is(name, "constraints") || span_is(name, "rewards") || span_is(name, "costs");
+    return span_is(name, "gamma") || span_is(name, "horizon");
+}
+
 static bool read_json(document *request, body_part *part) {
     request_key key;
     bool is_named = field_names_key(request, part, &key) ||
-                    key_find(stem_of(part), request->operation_keys, &key);
+                    key_find(lists_scenarios(text_of(part)) ? span_of("scenarios") : stem_of(part),
+                             request->operation_keys, &key);
     return is_named && strcmp(key.name, "model") != 0 && holds_value(part, &key)
                ? document_read_json_as(request, key.name, &part->bytes)
                : body_read_alone(request, part);

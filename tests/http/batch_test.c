@@ -359,7 +359,7 @@ Test(batches, on_the_command_line) {
     cr_assert_eq(run.status, 0, "%s", run.err);
     cr_assert_str_eq(run.out, "scenario,gamma,state,value,action,status\r\n"
                               "0,0,a,1,x,optimal\r\n0,0,b,4,x,optimal\r\n");
-    run = run_mdpd("batch", file, "--scenarios", scenarios);
+    run = run_mdpd("batch", file, scratch_file("draws.json", scenarios, strlen(scenarios)));
     cr_assert_eq(run.status, 1);
     assert_contains(run.err, "1 of the scenarios failed");
     cr_assert_eq(number_at(run.json, "results/0/values/1"), 4);
