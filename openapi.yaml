@@ -1313,8 +1313,8 @@ components:
             - $ref: "#/components/schemas/ValuesByState"
             - $ref: "#/components/schemas/Id"
         include:
-          description: Optional parts of the answer.
-          type: array
+          description: Optional parts of the answer; a list, or one alone.
+          type: [array, string]
           items: {enum: [q_values, optimal_actions, values_by_stage, nature_rows, measures, occupancy, stationary, distribution_by_stage]}
         temperature:
           description: Above 0, logit choice. The backup is T log(sum of exp(Q / T)), and the answer has `policy_probabilities`.
@@ -1352,7 +1352,7 @@ components:
             - {type: object, additionalProperties: true}
         measures:
           description: The measures to report; all unless given.
-          type: array
+          type: [array, string]
           items: {type: string}
         track:
           description: States whose values the history records; the first unless given.

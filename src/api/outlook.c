@@ -18,8 +18,14 @@ static bool wants_flow(const api_call *call, flow_kind kind) {
     return request_includes(call->members, member_kinds[flow_members[kind].member].key);
 }
 
+/* Measures that are named, with no start to value them from, are given so too. */
+static bool wants_each_state(const api_call *call) {
+    return request_includes(call->members, "measures") ||
+           (!call->start->is_given && member(call->members, "measures"));
+}
+
 static bool wants_measure(const api_call *call, uint32_t measure) {
-    return (call->start->is_given || request_includes(call->members, "measures")) &&
+    return (call->start->is_given || wants_each_state(call)) &&
            request_reports_measure(call->members, call->model, measure) &&
            pairing_is_allowed(FEATURE_MEASURES, &(pairing_facts){call->members, call->model,
                                                                  .options = &call->options});
@@ -40,7 +46,7 @@ bool outlook_is_wanted(const api_call *call) {
 double outlook_bytes(const api_call *call) {
     double lists = wants_flow(call, FLOW_OCCUPANCY) + wants_flow(call, FLOW_STATIONARY) +
                    (wants_flow(call, FLOW_BY_STAGE) ? call->options.horizon + 1.0 : 0) +
-                   (request_includes(call->members, "measures") ? count_wanted_measures(call) : 0);
+                   (wants_each_state(call) ? count_wanted_measures(call) : 0);
     return lists * answer_state_count(&call->answer) * sizeof "0.0,";
 }
 
@@ -85,8 +91,8 @@ static bool find_measures(looking *job, outlook *found) {
         found->measures[found->n_measures++] = (struct reported_measure){name, earned, earned};
         if (earned)
             job->status = status_of_both(job->status, earned->status);
-        else if (job->error->code != MDPD_INVALID || job->error->line ||
-                 request_includes(call->members, "measures") || member(call->members, "measures"))
+        else if (job->error->code != MDPD_INVALID || job->error->line || wants_each_state(call) ||
+                 member(call->members, "measures"))
             return false;
     }
     return true;
@@ -168,7 +174,7 @@ static void write_measure_bounds(api_call *call, const outlook *found) {
 void outlook_add(api_call *call, const outlook *found) {
     if (found->n_measures && call->start->is_given)
         add_measures(call, found, MEMBER_START_MEASURES);
-    if (found->n_measures && request_includes(call->members, "measures"))
+    if (found->n_measures && wants_each_state(call))
         add_measures(call, found, MEMBER_MEASURES);
     if (found->n_measures)
         write_measure_bounds(call, found);

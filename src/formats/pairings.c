@@ -26,6 +26,7 @@ static const struct refusal {
 } refusals[] = {
     {FEATURE_WEIGHTS, WITH(REACH), "a chance of arriving has no reward, so leave them out", IDLE},
     {FEATURE_WEIGHTS, WITH(FRONTIER), "it tries every weight itself, so leave them out", IDLE},
+    {FEATURE_NATURE_ROWS, WITH(SIMULATE), ASK_ELSEWHERE, IDLE},
     {FEATURE_MEASURES, WITHOUT_OUTLOOK, ASK_ELSEWHERE, IDLE},
     {FEATURE_OCCUPANCY, WITHOUT_OUTLOOK, ASK_ELSEWHERE, IDLE},
     {FEATURE_STATIONARY, WITHOUT_OUTLOOK, ASK_ELSEWHERE, IDLE},
@@ -86,6 +87,7 @@ static const struct {
     [FEATURE_OPTIMAL_ACTIONS] = {"optimal_actions", "/include"},
     [FEATURE_MORE_VALUES] = {"q_values and values_by_stage", "/include"},
     [FEATURE_LEARNING] = {"q_learning", "/algorithm"},
+    [FEATURE_NATURE_ROWS] = {"nature_rows", "/include"},
     [FEATURE_CONSTRAINTS] = {"constraints", "/constraints"},
     [FEATURE_TEMPERATURE] = {"temperature", "/temperature"},
     [FEATURE_UNCERTAINTY] = {"uncertain probabilities", "/nature"},
@@ -124,6 +126,7 @@ static bool is_present(feature which, const pairing_facts *facts) {
     case FEATURE_OCCUPANCY:
     case FEATURE_STATIONARY:
     case FEATURE_DISTRIBUTION:
+    case FEATURE_NATURE_ROWS:
         return request_includes(members, features[which].name);
     case FEATURE_OPTIMAL_ACTIONS:
         return options->optimal_actions;

@@ -17,6 +17,7 @@ typedef enum feature {
     FEATURE_OPTIMAL_ACTIONS,
     FEATURE_MORE_VALUES, /* q_values or values_by_stage */
     FEATURE_LEARNING,
+    FEATURE_NATURE_ROWS,
     FEATURE_CONSTRAINTS,
     FEATURE_TEMPERATURE,
     FEATURE_UNCERTAINTY,  /* intervals, l1_radius or confidence */

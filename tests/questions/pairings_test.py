@@ -69,6 +69,7 @@ OPTIONS = {
     "constraints": {"constraints": [{"measure": "wear", "at_most": 12}]},
     "temperature": {"temperature": 5},
     "uncertain probabilities": {"l1_radius": 0.3},
+    "uncertain probabilities and nature_rows": {"l1_radius": 0.2, "include": ["nature_rows"]},
 }
 
 
