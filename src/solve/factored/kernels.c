@@ -37,10 +37,7 @@ ALWAYS_INLINE bool is_run(const factor *layer, size_t first, size_t count) {
 ALWAYS_INLINE void expect_lanes(const layer_work *job, size_t row, size_t lane, int quads) {
     const factor *layer = job->layer;
     double paid = job->pay * layer->reward[row];
-    quad sum[8];
-#pragma GCC unroll 8
-    for (int i = 0; i < quads; i++)
-        sum[i] = ALL(paid);
+    quad each = ALL(paid), sum[8] = {each, each, each, each, each, each, each, each};
     for (size_t edge = layer->first_edge[row], end = layer->first_edge[row + 1]; edge < end;
          edge++) {
         const quad *then = (const quad *)(job->in.values + layer->target[edge] * job->width + lane);
