@@ -98,6 +98,7 @@ struct model_factors {
     /* About what it takes to flatten and solve the model, in multiplications of a sweep; INFINITY
      * if that does not fit. */
     double flat_work;
+    bool is_small; /* its rows may be few enough for ties to be broken exactly */
     factor_source *source;
 
     /* Unless NULL, the model is the chain that this policy induces: an action for each state, and

@@ -15,9 +15,9 @@ bool __wrap_can_afford(factoring *job, double work) {
     return isfinite(work) || decline(job);
 }
 
-bool __wrap_settle_cost(factoring *job, double *flat_work) {
+bool __wrap_settle_cost(factoring *job, model_factors *made) {
     (void)job;
-    *flat_work = 1e9;
+    made->flat_work = 1e9;
     return true;
 }
 

@@ -11,6 +11,7 @@
 #define LANE_WORK 0.25     /* of an edge, in vector code */
 #define TRANSITION_WORK 16 /* writing out one, and each pair */
 #define PAIR_WORK 60
+#define OPERATION_WORK 0.5 /* of the evaluator, in the flat expansion */
 #define FLAT_SWEEP_WORK 0.5 /* rows are skipped, or in single precision */
 #define USUAL_BACKUPS 10
 #define MOST_SWEEPS 1000
@@ -26,6 +27,7 @@
 #define EDGE_BYTES 32 /* as it is listed, and as it is kept */
 
 void open_budget(factoring *job, double gamma, uint32_t horizon) {
+    job->is_discounted = !horizon && gamma < 1;
     job->backups = horizon ? horizon : USUAL_BACKUPS;
     job->sweeps = horizon ? 0 : fmin(10 / sqrt(1 - gamma), MOST_SWEEPS);
 }
@@ -37,15 +39,17 @@ static bool fits(factoring *job, double count, double bytes, double limit) {
     return false;
 }
 
-static double passes_over(const factoring *job, bool is_chance) {
-    return job->backups + (is_chance ? job->sweeps : 0);
+static uint32_t count_chances(const factoring *job) {
+    uint32_t count = 0;
+    for (size_t i = 0; i < job->chain.length / sizeof(factor); i++)
+        count += ((const factor *)job->chain.data)[i].kind == FACTOR_CHANCE;
+    return count;
 }
 
 double work_of_table(factoring *job, double cells) {
-    const factor *last =
-        job->chain.length ? (factor *)(job->chain.data + job->chain.length) - 1 : NULL;
+    bool is_swept = !job->chain.length || count_chances(job);
     return fits(job, cells, CELL_BYTES, LIMIT_TRANSITIONS)
-               ? cells * passes_over(job, !last || last->kind == FACTOR_CHANCE)
+               ? cells * (job->backups + is_swept * job->sweeps)
                : INFINITY;
 }
 
@@ -54,16 +58,18 @@ double work_of_factor(factoring *job, const factor_plan *plan, double cases, dou
     if (!fits(job, edges, EDGE_BYTES, LIMIT_TRANSITIONS) ||
         !fits(job, cases, 0, LIMIT_FACTORED_CASES))
         return INFINITY;
-    return CASE_WORK * cases + EDGE_WORK * edges +
-           edges * (lanes < LANE_GROUP ? lanes : LANE_WORK * lanes) *
-               passes_over(job, plan->kind == FACTOR_CHANCE);
+    double pass = edges * (lanes < LANE_GROUP ? lanes : LANE_WORK * lanes);
+    double sweep = plan->kind == FACTOR_CHANCE ? pass : 0;
+    if (count_chances(job) == 1) /* only the policy's rows of the first are swept */
+        sweep = fmin(sweep, flat_states(job->space) * edges / grid_cells(&plan->rows));
+    return CASE_WORK * cases + EDGE_WORK * edges + job->backups * pass + job->sweeps * sweep;
 }
 
 static double work_of_flat(const factoring *job, flat_size size) {
     if (!flat_may_fit(job->space, size))
         return INFINITY;
     double of_policy = size.transitions * flat_states(job->space) / fmax(size.pairs, 1);
-    return TRANSITION_WORK * size.transitions + PAIR_WORK * size.pairs +
+    return OPERATION_WORK * size.operations + TRANSITION_WORK * size.transitions + PAIR_WORK * size.pairs +
            FLAT_SWEEP_WORK *
                (job->backups * size.transitions + fmin(job->sweeps, MOST_FLAT_SWEEPS) * of_policy);
 }
@@ -76,6 +82,9 @@ static flat_size size_so_far(const factoring *job) {
         if (one->target)
             *(one->kind == FACTOR_CHOICE ? &pairs : &row) *=
                 (double)one->first_edge[one->n_rows] / one->n_rows;
+    if (job->listed)
+        *(job->listed->kind == FACTOR_CHOICE ? &pairs : &row) *=
+            job->listed_edges / grid_cells(&job->listed->rows);
     return (flat_size){.pairs = pairs, .transitions = pairs * fmin(row, states + 1)};
 }
 
@@ -97,10 +106,12 @@ bool can_afford(factoring *job, double work) {
     return work <= job->flat_work || decline(job);
 }
 
-bool settle_cost(factoring *job, double *flat_work) {
+/* Under the other criteria, the rule for ties needs more than a look at the last backup. */
+bool settle_cost(factoring *job, model_factors *made) {
     flat_size size = size_so_far(job);
-    *flat_work = job->flat_work ? job->flat_work : work_of_flat(job, size);
-    return size.transitions > FEW_TRANSITIONS || decline(job);
+    made->flat_work = job->flat_work ? job->flat_work : work_of_flat(job, size);
+    made->is_small = size.transitions <= FEW_TRANSITIONS;
+    return !made->is_small || job->is_discounted || decline(job);
 }
 
 bool is_surely_small(const program *model, const flat_space *space) {

@@ -7,10 +7,11 @@
  * of the reward waits while the carried values can compute it. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/sort.h"
 #include "language/factored/factoring.h"
+#include "language/hash.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -203,9 +204,22 @@ static expr_id find_summary(const cut *c) {
 
 /* ---- The plan. */
 
-static int by_value(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
+/* Leaves the distinct finite numbers of `found` in `values`, rising, and returns their count; or -1
+ * when out of memory. */
+static ptrdiff_t list_distinct(const double *found, size_t cells, double *values) {
+    uint64_t *keys = mem_new(uint64_t, cells);
+    for (size_t i = 0; keys && i < cells; i++) {
+        uint64_t bits = bits_of(found[i]);
+        keys[i] = bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
+    }
+    uint32_t *order = keys ? sort_order(keys, cells) : NULL;
+    ptrdiff_t count = order ? 0 : -1;
+    for (size_t i = 0; order && i < cells; i++)
+        if (isfinite(found[order[i]]) && (!count || found[order[i]] != values[count - 1]))
+            values[count++] = found[order[i]];
+    mem_free(keys);
+    mem_free(order);
+    return count;
 }
 
 static bool add_counter_axis(const cut *c, grid *over, live_axis *axis) {
@@ -229,25 +243,21 @@ static bool rank_values(const cut *c, carried *column) {
     double *found = grid_evaluate(job, &over, (node_list){&column->node, 1}, NULL);
     if (!found)
         return false;
-    size_t cells = (size_t)grid_cells(&over), count = 0;
+    size_t cells = (size_t)grid_cells(&over);
+    double *values = arena_new(&job->pool, double, cells);
+    ptrdiff_t count = values ? list_distinct(found, cells, values) : -1;
+    bool has_fault = false;
     for (size_t i = 0; i < cells; i++)
-        if (isfinite(found[count] = found[i]))
-            count++;
-    qsort(found, count, sizeof *found, by_value);
-    double *values = arena_new(&job->pool, double, count + 1);
-    column->range = 0;
-    for (size_t i = 0; values && i < count; i++)
-        if (!i || found[i] != found[i - 1])
-            values[column->range++] = found[i];
+        has_fault |= !isfinite(found[i]);
     mem_free(found);
-    column->range = MAX(column->range, 1);
-    column->radix = column->range + (count < cells);
+    if (count < 0)
+        return fail_memory(job->error);
+    column->range = MAX(count, 1);
+    column->radix = column->range + has_fault;
     column->values = values;
-    if (values)
-        column->code =
-            expr_position(&job->graph, expr_domain(&job->graph, TYPE_REAL, values, column->range),
-                          column->node, "");
-    return (values || fail_memory(job->error)) && expr_check(&job->graph, job->error);
+    column->code = expr_position(
+        &job->graph, expr_domain(&job->graph, TYPE_REAL, values, column->range), column->node, "");
+    return expr_check(&job->graph, job->error);
 }
 
 static bool add_column(const cut *c, factor_plan *plan, expr_id id) {

@@ -359,12 +359,15 @@ static bool list_in_waves(factoring *job, listing *work) {
             edges += work->parts[i].n_edges;
         double scale = (double)work->n_parts / work->wave_end;
         whole = work_of_factor(job, work->plan, scale * cases, scale * edges);
+        job->listed = work->plan;
+        job->listed_edges = scale * edges;
         if (!(edges <= LIMIT_TRANSITIONS || decline(job)) ||
             !can_afford(job, work->wave_end < work->n_parts ? whole / 2 : whole) ||
             !watch_goes_on(job->limits, job->error))
             return false;
         size = (uint32_t)fmin(16.0 * size, fmax(WAVE_CASES * (work->wave_end / (cases + 1)), 2));
     }
+    job->listed = NULL;
     job->work += whole;
     return true;
 }

@@ -125,7 +125,7 @@ static bool take_turns(factoring *job, factoring_request *request, model_factors
 static bool fill_model(factoring *job, factoring_request *request, mdpd_model *model) {
     model_factors *made = (model_factors *)model->factors;
     open_budget(job, request->gamma, request->horizon);
-    bool ok = take_turns(job, request, made) && settle_cost(job, &made->flat_work) &&
+    bool ok = take_turns(job, request, made) && settle_cost(job, made) &&
               (made->flat_work >= request->least_flat_work || decline(job)) &&
               find_landings(job, model, made) && find_terminal_states(job, model, made) &&
               ((made->period = find_period(job->model)) || fail_memory(job->error)) &&

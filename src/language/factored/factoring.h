@@ -80,6 +80,9 @@ typedef struct factoring {
     /* In multiplications of a sweep: what the factors so far take to build and to solve with;
      * and how often a solve applies a choice and a chance. */
     double work, backups, sweeps;
+    bool is_discounted;
+    const factor_plan *listed; /* the factor that is not yet in the chain, or NULL */
+    double listed_edges;
     double flat_work; /* from a sample of the states; 0 until that is needed */
     double too_many;  /* the entries of a table or factor that does not fit, or 0 */
     bool declines;    /* it failed with no error, since the flat model is the better or only one */
@@ -120,7 +123,7 @@ double work_of_factor(factoring *job, const factor_plan *plan, double cases, dou
 double work_of_table(factoring *job, double cells);
 void open_budget(factoring *job, double gamma, uint32_t horizon);
 /* Once the chain is whole: declines if the flat model is better after all. */
-bool settle_cost(factoring *job, double *flat_work);
+bool settle_cost(factoring *job, model_factors *made);
 /* Whether the flat model is so small that nothing could be gained. */
 bool is_surely_small(const program *model, const flat_space *space);
 

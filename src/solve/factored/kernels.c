@@ -161,7 +161,7 @@ VECTORISED void apply_layer(void *context, range rows) {
     for (size_t row = rows.begin; row < rows.end; row++) {
         if (job->width >= 4 && layer.kind == FACTOR_CHANCE) {
             FOR_GROUPS(expect_lanes, job, row, 8)
-        } else if (job->width >= 4) {
+        } else if (job->width >= 4 && !job->is_strict) {
             FOR_GROUPS(choose_lanes, job, row, 4)
         } else if (layer.kind == FACTOR_CHANCE) {
             for (size_t lane = 0; lane < job->width; lane++)

@@ -97,7 +97,8 @@ static bool apply(bellman_operator *op, iterate *at) {
     double largest_value, choices = 0;
     reward_bounds terms = bound_terms(&job, &largest_value);
     table_run run = {at->values, op->gamma, t->base.at_end, pay_of(t), TIE_MARGIN * largest_value,
-                     !t->paid};
+false, t->paid ? t->tables.passes.first_choice : t->tables.passes.count};
+    t->chain.is_stale |= !t->paid || !t->followed;
     if (t->paid && !follow_stage(t, at))
         return false;
     if (!run_tables(&t->tables, run, &job.table))
@@ -106,7 +107,7 @@ static bool apply(bellman_operator *op, iterate *at) {
     at->last = job.parts[0];
     for (uint32_t slot = 1; slot < ranges; slot++)
         at->last = backup_join(at->last, job.parts[slot]);
-    for (uint32_t i = 0; run.chooses && i < factors->count; i++)
+    for (uint32_t i = 0; !t->paid && i < factors->count; i++)
         choices += factors->chain[i].kind == FACTOR_CHOICE;
     /* Each choice may keep the value of an action that is short of the best by the margin, or the
      * best value with such an action. */
@@ -117,32 +118,22 @@ static bool apply(bellman_operator *op, iterate *at) {
     return true;
 }
 
-/* ---- A sweep of the last backup's policy. */
-
-typedef struct sweeping {
-    const factored_operator *t;
-    const double *table, *base;
-    double *out;
-} sweeping;
-
-static void sweep_states(void *context, range states) {
-    const sweeping job = *(const sweeping *)context;
-    const bool *terminal = job.t->model->factors->terminal;
-    const uint32_t *after = job.t->after;
-    for (size_t state = states.begin; state < states.end; state++)
-        job.out[state] =
-            job.base[state] + (terminal && terminal[state] ? 0 : job.table[after[state]]);
-}
-
 static bool sweep(matrix_free *self, const double *values, double scale, const double *base,
                   double *out) {
     factored_operator *t = (factored_operator *)self;
+    return sweep_chain(&t->chain, values, scale, base, out) || fail_memory(t->error);
+}
+
+bool takes_first_of_equals(factored_operator *t, const result *found, double doubt, bool *is_so) {
+    table_run run = {found->values, t->base.op.gamma, 0, t->sign, doubt, true, t->tables.passes.count};
     lane_table table;
-    if (!run_tables(&t->tables, (table_run){.values = values, .scale = scale}, &table))
+    if (!run_tables(&t->tables, run, &table))
         return fail_memory(t->error);
-    sweeping job = {t, table.values, base, NULL};
-    job.out = out;
-    parallel_range(self->op.n_states, self->op.n_states, sweep_states, &job);
+    *is_so = true;
+    for (uint32_t state = 0; table.marks && state < t->model->n_states; state++)
+        *is_so &= found->choice[state] == NONE ||
+                  found->choice[state] ==
+                      table.marks[t->origin ? t->origin[state] : state] >> MARK_ACTION_SHIFT;
     return true;
 }
 
@@ -158,7 +149,7 @@ static bool find_origins(factored_operator *t) {
     if (!factors->origin)
         fill_offsets(&where, 0, t->model->n_states, t->origin);
     for (uint32_t state = 0; factors->origin && state < t->model->n_states; state++)
-        fill_offsets(&where, factors->origin[state], 1, &t->origin[state]);
+        t->origin[state] = offset_of(&where, (uint32_t)factors->origin[state]);
     return true;
 }
 
@@ -175,15 +166,17 @@ bool factored_operator_open(factored_operator *t, const mdpd_model *model, doubl
         .sign = sign,
         .error = error};
     bool ok =
-        table_runner_open(&t->tables, factors) && (t->after = mem_new(uint32_t, model->n_states)) &&
+        table_runner_open(&t->tables, factors, model->n_states) && (t->after = mem_new(uint32_t, model->n_states)) &&
         (factors->followed ? !!(t->paid = mem_new(double, model->n_states)) : find_origins(t));
+    t->chain = (policy_chain){.tables = &t->tables, .n_states = model->n_states, .after = t->after};
     t->base.sweep_work = t->tables.passes.sweep_work + 2.0 * model->n_states;
     t->base.op.work =
-        (t->paid ? t->tables.passes.sweep_work : t->tables.passes.work) + 4.0 * model->n_states;
+        (t->paid ? t->tables.passes.chance_work : t->tables.passes.work) + 4.0 * model->n_states;
     return ok || fail_memory(error);
 }
 
 void factored_operator_close(factored_operator *t) {
+    policy_chain_close(&t->chain);
     table_runner_close(&t->tables);
     mem_free(t->origin);
     mem_free(t->after);

@@ -2,8 +2,9 @@
 #ifndef SOLVE_FACTORED_OPERATOR_H
 #define SOLVE_FACTORED_OPERATOR_H
 
-#include "solve/factored/tables.h"
+#include "solve/factored/sweep.h"
 #include "solver/operator/matrix_free.h"
+#include "solver/solver.h"
 
 typedef struct factored_operator {
     matrix_free base;
@@ -13,6 +14,7 @@ typedef struct factored_operator {
     table_runner tables;
     uint32_t *origin; /* each state's cell of the first table; NULL if that is its own number */
     uint32_t *after;  /* each state's cell after the action that it last chose */
+    policy_chain chain; /* of those */
 
     /* Under a given policy: what each state's action pays on the way there. */
     double *paid;
@@ -23,6 +25,10 @@ typedef struct factored_operator {
 bool factored_operator_open(factored_operator *t, const mdpd_model *model, double gamma,
                             double sign, mdpd_error *error);
 void factored_operator_close(factored_operator *t);
+
+/* Sets `*is_so` to whether, at the values of `found`, each of its choices is the first action that
+ * comes within `doubt` of the best. */
+bool takes_first_of_equals(factored_operator *t, const result *found, double doubt, bool *is_so);
 
 /* follow.c: sets `after` and `paid` for these actions. False if one is not available. A state with
  * one action may have MDPD_NO_ACTION; `taken` gets each in full. */

@@ -222,24 +222,43 @@ static bool plan_pass(const model_factors *model, const factor *last, axis_list 
 
 static double work_of(const table_pass *pass) {
     double work = (double)pass->cells;
-    for (const factor *layer = pass->layers; layer < pass->layers + pass->n_layers; layer++)
-        work += layer->first_edge[layer->n_rows] *
+    for (uint32_t i = 0; i < pass->n_layers; i++)
+        work += pass->layers[i].first_edge[pass->layers[i].n_rows] *
                 (pass->n_lanes < 4 ? pass->n_lanes : pass->n_lanes / 4.0);
     return work;
 }
 
-bool plan_passes(const model_factors *model, pass_list *made) {
-    *made = (pass_list){.items = mem_new_zero(table_pass, model->count), .first = model->last};
+/* `read` is the layout of the table that the last chance before the first choice reads. */
+static void plan_sweep(const model_factors *model, uint32_t n_states, const axis_list *read,
+                       pass_list *made) {
+    const table_pass *last = NULL;
+    for (const table_pass *pass = made->items; pass < made->items + made->first_choice; pass++) {
+        made->chance_work += pass->payment ? 0 : work_of(pass);
+        last = pass->payment ? last : pass;
+    }
+    made->swept = made->first_choice;
+    made->sweep_work = made->chance_work;
+    double saved =
+        last && last->n_layers == 1 ? work_of(last) - own_rows_work(last->layers, n_states) : 0;
+    if (saved <= 0)
+        return;
+    made->swept = last - made->items;
+    made->sweep_work -= saved;
+    made->own_row = project(model->axes, &made->after_action, &last->layers->reads);
+    made->own_lane = project(model->axes, &made->after_action, read);
+}
+
+bool plan_passes(const model_factors *model, uint32_t n_states, pass_list *made) {
+    *made = (pass_list){.items = mem_new_zero(table_pass, model->count),
+                        .after_action = model->last,
+                        .first = model->last};
+    axis_list read_by_chance = model->last;
     bool ok = made->items, has_chosen = false;
     for (uint32_t left = model->count; ok && left;) {
         const factor *last = &model->chain[left - 1];
-        table_pass *pass = &made->items[made->count];
-        if (last->kind == FACTOR_CHOICE && !has_chosen) {
-            has_chosen = true;
-            made->first_choice = made->count;
-            made->after_action = made->first;
-        }
-        made->count++;
+        table_pass *pass = &made->items[made->count++];
+        has_chosen |= last->kind == FACTOR_CHOICE;
+        read_by_chance = last->kind == FACTOR_CHANCE ? made->first : read_by_chance;
         if ((pass->kind = last->kind) == FACTOR_PAYMENT) {
             pass->payment = last;
             pass->lanes_in = project(model->axes, &made->first, &last->reads);
@@ -249,14 +268,14 @@ bool plan_passes(const model_factors *model, pass_list *made) {
             ok = plan_pass(model, last, &made->first, pass);
         }
         left -= MAX(pass->n_layers, 1);
-        double work = ok && pass->layers ? work_of(pass) : (double)pass->cells;
-        made->work += work;
-        made->sweep_work += has_chosen || pass->payment ? 0 : work;
+        made->work += ok ? work_of(pass) : 0;
+        if (!has_chosen) {
+            made->first_choice = made->count;
+            made->after_action = made->first;
+        }
     }
-    if (!has_chosen) {
-        made->first_choice = made->count;
-        made->after_action = made->first;
-    }
+    if (ok)
+        plan_sweep(model, n_states, &read_by_chance, made);
     return ok;
 }
 

@@ -19,6 +19,13 @@ typedef struct projection {
 projection project(const factor_axis *axes, const axis_list *cells, const axis_list *table);
 void fill_offsets(const projection *of, size_t first, size_t count, uint32_t *offsets);
 
+static inline uint32_t offset_of(const projection *of, uint32_t cell) {
+    uint32_t offset = 0;
+    for (uint32_t i = of->count - 1; i > 0; cell /= of->extent[i--])
+        offset += cell % of->extent[i] * of->stride[i];
+    return offset + cell * of->stride[0];
+}
+
 typedef struct table_pass {
     factor_kind kind;
     const factor *payment; /* the rest is for the other kinds, but `lanes_in` reads its table */
@@ -42,11 +49,21 @@ typedef struct pass_list {
     /* How two tables are laid out: the one after the action, which that pass reads, and the last.
      */
     axis_list after_action, first;
-    double work, sweep_work; /* of all the passes, and of those before the first choice */
+
+    /* A sweep runs the passes before this one. If it is not the first choice, it is a chance, and
+     * these lead from the table after the action to its row and its lane (sweep.h). */
+    uint32_t swept;
+    projection own_row, own_lane;
+
+    double work, chance_work, sweep_work; /* of all passes; those before a choice; a sweep */
 } pass_list;
 
+static inline double own_rows_work(const factor *chance, uint32_t n_states) {
+    return (2 + (double)chance->first_edge[chance->n_rows] / chance->n_rows) * n_states;
+}
+
 /* False when out of memory. Free it either way. */
-bool plan_passes(const model_factors *model, pass_list *made);
+bool plan_passes(const model_factors *model, uint32_t n_states, pass_list *made);
 void pass_list_free(pass_list *list);
 
 /* ---- kernels.c */
@@ -65,6 +82,7 @@ typedef struct layer_work {
     size_t width;
     double pay;    /* times each reward */
     double margin; /* by which an action must beat an earlier one */
+    bool is_strict; /* it takes the very first within the margin of the best, which is slower */
 } layer_work;
 
 range_task apply_layer; /* to rows of a layer_work */

@@ -10,6 +10,15 @@
 #include "solver/criteria/matrix_free.h"
 #include "solver/kernel.h"
 
+/* A small model owes the exact rule for ties, which only its rows can apply if it has any. */
+static free_outcome check_ties(call *job, factored_operator *t) {
+    bool has_none = true;
+    if (job->result.bound <= job->result.target &&
+        !takes_first_of_equals(t, &job->result, 4 * job->result.bound, &has_none))
+        return FREE_FAILED;
+    return has_none ? FREE_SOLVED : FREE_STALLED;
+}
+
 static free_outcome solve_by_factors(call *job, const double *initial, double most_work) {
     const mdpd_options *options = job->options;
     const model_factors *factors = job->model->factors;
@@ -29,6 +38,8 @@ static free_outcome solve_by_factors(call *job, const double *initial, double mo
     } else {
         settings how = {.algorithm = options->algorithm, .initial = initial, .share = 1};
         outcome = solve_matrix_free(&job->control, &t.base, how, most_work, &job->result);
+        if (outcome == FREE_SOLVED && factors->is_small && !factors->followed)
+            outcome = check_ties(job, &t);
     }
     factored_operator_close(&t);
     note_method(&job->control, MDPD_METHOD_VARIABLE_ELIMINATION);

@@ -105,7 +105,7 @@ static void run_tiles(void *context, size_t worker) {
                      (range){0, pass->layers[0].n_targets, 0});
         for (uint32_t i = 0; i < pass->n_layers; i++)
             apply_layer(&(layer_work){&pass->layers[i], tiles[i % 2], tiles[1 - i % 2], width,
-                                      job->run.pay, job->run.margin},
+                                      job->run.pay, job->run.margin, job->run.is_strict},
                         (range){0, pass->layers[i].n_rows, 0});
         fill_offsets(&pass->lanes_out, first, width, lanes);
         scatter_nodes(
@@ -152,25 +152,25 @@ static bool run_whole(running *job) {
     parallel_range_by(
         first_row_of, layer, layer->n_rows,
         (size_t)layer->first_edge[layer->n_rows] * howmany(pass->width, 4) / 2, apply_layer,
-        &(layer_work){layer, input, job->out, pass->width, job->run.pay, job->run.margin});
+        &(layer_work){layer, input, job->out, pass->width, job->run.pay, job->run.margin, job->run.is_strict});
     return true;
 }
 
 /* ---- The whole. */
 
-bool table_runner_open(table_runner *runner, const model_factors *model) {
+bool table_runner_open(table_runner *runner, const model_factors *model, uint32_t n_states) {
     *runner = (table_runner){.model = model};
-    return plan_passes(model, &runner->passes);
+    return plan_passes(model, n_states, &runner->passes);
 }
 
 bool run_tables(table_runner *runner, table_run run, lane_table *made) {
     const pass_list *passes = &runner->passes;
     running job = {runner, run, .in = {(double *)run.values}, .scale = run.scale, .side = -1};
     bool reads_states =
-        !runner->model->landing && passes->first_choice && !passes->items[0].payment;
+        !runner->model->landing && run.end && passes->first_choice && !passes->items[0].payment;
     if (!reads_states && !land(&job))
         return false;
-    for (uint32_t i = 0; i < (run.chooses ? passes->count : passes->first_choice); i++) {
+    for (uint32_t i = 0; i < run.end; i++) {
         job.pass = &passes->items[i];
         if (job.pass->payment) {
             if (run.pay != 0)

@@ -17,11 +17,12 @@ typedef struct table_run {
     double scale;         /* times those */
     double at_end;        /* the value of the sink, after scaling */
     double pay, margin;   /* as in layer_work */
-    bool chooses;         /* or else it stops at the table after the action */
+    bool is_strict; /* likewise */
+    uint32_t end; /* the passes to run */
 } table_run;
 
 /* Both are false when out of memory. Close it either way. */
-bool table_runner_open(table_runner *runner, const model_factors *model);
+bool table_runner_open(table_runner *runner, const model_factors *model, uint32_t n_states);
 /* `made` lasts until the next run. It has no marks if there is nothing to choose. */
 bool run_tables(table_runner *runner, table_run run, lane_table *made);
 void table_runner_close(table_runner *runner);
