@@ -6,17 +6,10 @@
 #include <math.h>
 #include <string.h>
 
-/* An integer that sorts as the number does. */
-static uint64_t sort_key(double number) {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
-}
-
 static bool sort_returns(mdpd_simulation *result) {
     uint64_t *keys = mem_new(uint64_t, result->episodes);
     for (uint32_t i = 0; keys && i < result->episodes; i++)
-        keys[i] = sort_key(result->returns[i]);
+        keys[i] = key_of_number(result->returns[i]);
     uint32_t *order = keys ? sort_order(keys, result->episodes) : NULL;
     mem_free(keys);
     result->sorted = order ? mem_new(double, result->episodes) : NULL;

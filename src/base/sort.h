@@ -3,6 +3,14 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+
+/* An integer that sorts as the number does. */
+static inline uint64_t key_of_number(double number) {
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
+}
 
 /* The positions of `keys` in rising order of key, equal keys in their own order, in linear time.
  * It overwrites `keys`. The caller frees the result, which is NULL when out of memory. */

@@ -102,20 +102,13 @@ bool variables_add_truth(variables *set, const char *name) {
     return add(set, name, VARIABLE_TRUTH, 2);
 }
 
-/* The bits of a double, changed so that they sort as an integer in the order of the numbers. */
-static uint64_t sortable(double number) {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return bits >> 63 ? ~bits : bits | UINT64_C(1) << 63;
-}
-
 bool variables_add_numbers(variables *set, const char *name, const double *values, uint32_t count) {
     variable *added = add(set, name, VARIABLE_NUMBER, count);
     uint64_t *keys = added ? mem_new(uint64_t, count) : NULL;
     if (!keys)
         return false;
     for (uint32_t i = 0; i < count; i++)
-        keys[i] = sortable(values[i]);
+        keys[i] = key_of_number(values[i]);
     added->rising = sort_order(keys, count);
     mem_free(keys);
     return added->rising && (added->numbers = copy_of(values, count, sizeof *values));

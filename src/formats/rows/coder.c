@@ -111,9 +111,7 @@ static uint64_t sort_key(label item, bool has_fractions) {
     double number = (double)item.integer;
     if (item.name)
         text_to_number(label_json(item), &number);
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return number < 0 ? ~bits : bits | (uint64_t)INT64_MIN;
+    return key_of_number(number + 0.0); /* -0 is 0 */
 }
 
 static bool sort_if_all_numbers(resolution *work) {

@@ -9,7 +9,6 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "language/factored/factoring.h"
-#include "language/hash.h"
 
 #include <math.h>
 #include <string.h>
@@ -208,10 +207,8 @@ static expr_id find_summary(const cut *c) {
  * when out of memory. */
 static ptrdiff_t list_distinct(const double *found, size_t cells, double *values) {
     uint64_t *keys = mem_new(uint64_t, cells);
-    for (size_t i = 0; keys && i < cells; i++) {
-        uint64_t bits = bits_of(found[i]);
-        keys[i] = bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
-    }
+    for (size_t i = 0; keys && i < cells; i++)
+        keys[i] = key_of_number(found[i]);
     uint32_t *order = keys ? sort_order(keys, cells) : NULL;
     ptrdiff_t count = order ? 0 : -1;
     for (size_t i = 0; order && i < cells; i++)

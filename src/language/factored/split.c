@@ -18,10 +18,10 @@ typedef struct splitting {
     factoring *job;
     const factor_plan *plan;
     factor *made;
-    uint32_t strides[MOST_AXES]; /* of each column's digit in a key */
     uint32_t n_possible, n_keys;
     uint32_t *keys;  /* those that edges lead to, rising */
-    uint32_t *cells; /* of each of those */
+    uint32_t *digits; /* of those: [column][key] */
+    uint32_t *parts, *cells; /* of each key */
     uint32_t *table; /* n_possible: work space */
     bool falls[MOST_RANGES];
 } splitting;
@@ -31,28 +31,25 @@ bool add_axis(factoring *job, live_axis *axis, int32_t place) {
     return buffer_append(&job->axes, &(factor_axis){axis->extent, place}, sizeof(factor_axis));
 }
 
-static uint32_t digit_of(const splitting *work, uint32_t key, uint32_t column) {
-    return key / work->strides[column] % work->plan->columns[column].radix;
+static uint32_t *digits_of(const splitting *work, uint32_t column) {
+    return work->digits + (size_t)column * work->n_keys;
 }
 
-/* The key of only these columns. */
-static uint32_t part_of(const splitting *work, uint32_t key, column_mask columns) {
-    uint32_t part = 0;
-    for (; columns; columns &= columns - 1) {
-        uint32_t column = __builtin_ctzll(columns);
-        part = part * work->plan->columns[column].radix + digit_of(work, key, column);
-    }
-    return part;
-}
-
-/* Counts the distinct parts, and leaves the rank of each in the table. */
+/* A key's part is the key of only these columns. This finds each, counts the distinct ones, and
+ * leaves their ranks in the table. */
 static uint32_t rank_parts(const splitting *work, column_mask columns) {
-    uint32_t possible = 1, count = 0;
-    for (column_mask rest = columns; rest; rest &= rest - 1)
-        possible *= work->plan->columns[__builtin_ctzll(rest)].radix;
+    uint32_t possible = 1, count = 0, n_keys = work->n_keys, *parts = work->parts;
+    memset(parts, 0, n_keys * sizeof *parts);
+    for (column_mask rest = columns; rest; rest &= rest - 1) {
+        uint32_t radix = work->plan->columns[__builtin_ctzll(rest)].radix;
+        const uint32_t *digits = digits_of(work, __builtin_ctzll(rest));
+        for (uint32_t i = 0; i < n_keys; i++)
+            parts[i] = parts[i] * radix + digits[i];
+        possible *= radix;
+    }
     memset(work->table, 0, possible * sizeof *work->table);
-    for (uint32_t i = 0; i < work->n_keys; i++)
-        work->table[part_of(work, work->keys[i], columns)] = 1;
+    for (uint32_t i = 0; i < n_keys; i++)
+        work->table[parts[i]] = 1;
     for (uint32_t part = 0; part < possible; part++) {
         uint32_t is_there = work->table[part];
         work->table[part] = count;
@@ -64,10 +61,8 @@ static uint32_t rank_parts(const splitting *work, column_mask columns) {
 static bool find_keys(splitting *work) {
     const factor *made = work->made;
     work->n_possible = 1;
-    for (uint32_t i = work->plan->n_columns; i-- > 0;) {
-        work->strides[i] = work->n_possible;
+    for (uint32_t i = 0; i < work->plan->n_columns; i++)
         work->n_possible *= work->plan->columns[i].radix;
-    }
     if (!(work->table = mem_new_zero(uint32_t, work->n_possible)))
         return false;
     for (uint32_t edge = 0, end = made->first_edge[made->n_rows]; edge < end; edge++)
@@ -81,6 +76,22 @@ static bool find_keys(splitting *work) {
         if (work->table[key])
             work->keys[count++] = key;
     return work->keys && work->cells;
+}
+
+static bool find_digits(splitting *work) {
+    uint32_t n_keys = work->n_keys, *rest = work->parts = mem_new(uint32_t, n_keys);
+    if (!rest || !(work->digits = mem_alloc(work->plan->n_columns, n_keys * sizeof(uint32_t))))
+        return false;
+    memcpy(rest, work->keys, n_keys * sizeof *rest);
+    for (uint32_t column = work->plan->n_columns; column-- > 0;) {
+        uint32_t radix = work->plan->columns[column].radix, *digits = digits_of(work, column);
+        for (uint32_t i = 0; i < n_keys; i++) {
+            uint32_t whole = rest[i];
+            rest[i] = whole / radix;
+            digits[i] = whole % radix;
+        }
+    }
+    return true;
 }
 
 static column_mask read_with(const factor_plan *plan, uint32_t column) {
@@ -121,12 +132,12 @@ static bool add_group(splitting *work, column_mask columns) {
         return false;
     *axis = (live_axis){.extent = extent, .nodes = {nodes, width}, .values = values};
     for (uint32_t i = 0; i < work->n_keys; i++) {
-        uint32_t key = work->keys[i], coordinate = work->table[part_of(work, key, columns)];
+        uint32_t coordinate = work->table[work->parts[i]];
         work->cells[i] = work->cells[i] * extent + coordinate;
         size_t at = 0;
         for (column_mask rest = columns; rest; rest &= rest - 1, at++) {
             const carried *of = &work->plan->columns[__builtin_ctzll(rest)];
-            uint32_t digit = digit_of(work, key, __builtin_ctzll(rest));
+            uint32_t digit = digits_of(work, __builtin_ctzll(rest))[i];
             nodes[at] = of->node;
             values[at * extent + coordinate] = digit == of->range ? NAN
                                                : of->values       ? of->values[digit]
@@ -203,12 +214,14 @@ bool split_targets(factoring *job, const factor_plan *plan, factor *made) {
     job->live = passing;
     splitting work = {.job = job, .plan = plan, .made = made};
     column_mask groups[MOST_AXES];
-    bool ok = (find_keys(&work) || fail_memory(job->error)) &&
+    bool ok = ((find_keys(&work) && find_digits(&work)) || fail_memory(job->error)) &&
               ((work.n_keys && (double)MOST_WASTE * work.n_keys <= UINT32_MAX) || decline(job)) &&
               (add_groups(&work, groups, group_columns(&work, groups)) || fail_memory(job->error));
     if (ok)
         retarget(&work);
     mem_free(work.keys);
+    mem_free(work.digits);
+    mem_free(work.parts);
     mem_free(work.cells);
     mem_free(work.table);
     double passes = work_of_table(job, grid_cells(&job->live));

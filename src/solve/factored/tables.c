@@ -20,7 +20,8 @@ typedef struct running {
     lane_table in, out;
     double scale; /* that `in` still needs */
     int side;     /* of the buffers that `in` is in, or -1 while it is the caller's */
-    atomic_uint next_tile;
+    uint32_t workers;
+    atomic_uint tiles_taken[MOST_RANGES]; /* of each worker's share */
 } running;
 
 /* On a cache line's boundary, or NULL. */
@@ -88,6 +89,19 @@ static size_t tile_room(const table_pass *pass) {
     return (size_t)pass->most_nodes * pass->width;
 }
 
+/* Neighbouring tiles share cache lines, so a worker does its own run of them before it helps with
+ * another's. Returns the first lane, or SIZE_MAX once none is left. */
+static size_t take_tile(running *job, size_t worker, uint32_t *shares_done) {
+    size_t tiles = howmany(job->pass->n_lanes, job->pass->width);
+    for (; *shares_done < job->workers; ++*shares_done) {
+        size_t share = (worker + *shares_done) % job->workers;
+        size_t tile = tiles * share / job->workers + job->tiles_taken[share]++;
+        if (tile < tiles * (share + 1) / job->workers)
+            return tile * job->pass->width;
+    }
+    return SIZE_MAX;
+}
+
 static void run_tiles(void *context, size_t worker) {
     running *job = context;
     const table_pass *pass = job->pass;
@@ -98,7 +112,8 @@ static void run_tiles(void *context, size_t worker) {
     bool has_marks = pass->kind == FACTOR_CHOICE;
     lane_table tiles[] = {{cells, has_marks ? (uint64_t *)(cells + 2 * room) : NULL},
                           {cells + room, has_marks ? (uint64_t *)(cells + 3 * room) : NULL}};
-    for (size_t first; (first = (size_t)job->next_tile++ * pass->width) < pass->n_lanes;) {
+    uint32_t shares_done = 0;
+    for (size_t first; (first = take_tile(job, worker, &shares_done)) != SIZE_MAX;) {
         size_t width = MIN(pass->width, pass->n_lanes - first);
         fill_offsets(&pass->lanes_in, first, width, lanes);
         gather_nodes(&(transfer){job->in, tiles[0], pass->nodes_in, lanes, width, job->scale},
@@ -116,12 +131,14 @@ static void run_tiles(void *context, size_t worker) {
 
 static bool run_in_tiles(running *job) {
     const table_pass *pass = job->pass;
-    size_t workers = MIN(team_cores(), howmany(pass->n_lanes, pass->width));
+    size_t workers = MIN(MIN(team_cores(), MOST_RANGES), howmany(pass->n_lanes, pass->width));
     if (!renew_cells(&job->runner->gathered, 4 * tile_room(pass) * workers) ||
         !buffer_renew(&job->runner->offsets, workers * pass->width, sizeof(uint32_t)) ||
         !place_output(job, pass->cells, pass->keeps_place, pass->kind == FACTOR_CHOICE))
         return false;
-    job->next_tile = 0;
+    job->workers = workers;
+    for (size_t share = 0; share < workers; share++)
+        job->tiles_taken[share] = 0;
     team_run(workers, run_tiles, job);
     return true;
 }

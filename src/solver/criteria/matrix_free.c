@@ -100,11 +100,18 @@ static void prove(solving *job) {
     job->out->target = control_target(s->control, magnitude);
 }
 
+/* Its work is used up, and at its pace so far it would need half as much again. */
+static bool is_tired(const solving *job, double first_bound) {
+    double work = job->search.work, come = log(first_bound / job->out->bound);
+    double to_go = log(job->out->bound / job->out->target);
+    return work > job->most_work && !(work * to_go < come * job->most_work / 2);
+}
+
 static free_outcome converge(solving *job) {
     free_search *s = &job->search;
     control *c = s->control;
     restart(s, job->how.initial);
-    for (;;) {
+    for (double first_bound = INFINITY;;) {
         if (!free_search_back_up(s))
             return FREE_FAILED;
         prove(job);
@@ -114,7 +121,8 @@ static free_outcome converge(solving *job) {
                        job->out->target);
         if (job->out->bound <= job->out->target || control_must_stop(c))
             return FREE_SOLVED;
-        if (s->work > job->most_work)
+        first_bound = isfinite(first_bound) ? first_bound : job->out->bound;
+        if (is_tired(job, first_bound))
             return FREE_TIRED;
         /* Value iteration may rightly take a step for each state before its residual falls. */
         bool is_patient = is_textbook(job->how.algorithm) && s->idle < job->steps &&
