@@ -14,8 +14,8 @@
 #define OPERATION_WORK 0.5 /* of the evaluator, in the flat expansion */
 #define FLAT_SWEEP_WORK 0.5 /* rows are skipped, or in single precision */
 #define USUAL_BACKUPS 10
-#define MOST_SWEEPS 1000
-#define MOST_FLAT_SWEEPS 100 /* by then it has a preconditioner */
+/* By then the flat model has a preconditioner, and a factored solve may yet turn to it. */
+#define MOST_SWEEPS 100
 /* No more than sampling the flat model's size would take. */
 #define TRIFLING_WORK 1e6
 /* Up to this many transitions the flat model takes a fraction of a millisecond, and breaks ties
@@ -71,7 +71,7 @@ static double work_of_flat(const factoring *job, flat_size size) {
     double of_policy = size.transitions * flat_states(job->space) / fmax(size.pairs, 1);
     return OPERATION_WORK * size.operations + TRANSITION_WORK * size.transitions + PAIR_WORK * size.pairs +
            FLAT_SWEEP_WORK *
-               (job->backups * size.transitions + fmin(job->sweeps, MOST_FLAT_SWEEPS) * of_policy);
+               (job->backups * size.transitions + job->sweeps * of_policy);
 }
 
 /* From the paths through the factors so far. */

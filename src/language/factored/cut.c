@@ -1,10 +1,11 @@
 /* What is carried past one variable, and which axes its factor must read for that.
  *
  * Carried are the last values that can be computed so far on the way to what is still to come: a
- * running sum and not its items, the stock after ordering and not the order. Then three rules keep
+ * running sum and not its items, the stock after ordering and not the order. Then four rules keep
  * the tables small. Nothing is carried that the rest can compute. A value that does not use the
- * variable waits, unless its axes are read anyway or it is much smaller than they are. And a term
- * of the reward waits while the carried values can compute it. */
+ * variable waits, unless its axes are read anyway or it is much smaller than they are. A term
+ * of the reward waits while the carried values can compute it. Many values of few variables, as in
+ * a network whose nodes each read their neighbours, give way to those variables. */
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/sort.h"
@@ -18,6 +19,9 @@
  * are no more cells than this to try. Otherwise its operands are carried. */
 #define MOST_RANKED_CELLS 65536
 #define WIDEST_RANGE 0x1p24
+/* Where the values would have more combinations than this for each case, they say less than the
+ * variables they come from. */
+#define MOST_KEYS_A_CASE 64
 #define NEVER UINT32_MAX
 
 typedef uint64_t axis_mask; /* a bit for each live axis */
@@ -35,6 +39,7 @@ typedef struct cut {
     factoring *job;
     uint32_t index;   /* the turns up to this are done, once the factor is */
     const turn *turn; /* NULL if the factor has no variable */
+    bool is_raw; /* it carries the variable and what is live, and computes nothing from them */
     expr_id forced;   /* to be carried whatever the rules say, or NO_EXPR */
     node_facts *of;
     uint32_t n_nodes;
@@ -108,8 +113,10 @@ static double cells_to_rank(const cut *c, expr_id id) {
 }
 
 static bool can_carry(const cut *c, expr_id id) {
-    return c->of[id].is_live || node_at(c, id)->op == OP_VARIABLE ||
-           range_of(node_at(c, id)) <= WIDEST_RANGE || cells_to_rank(c, id) <= MOST_RANKED_CELLS;
+    if (c->of[id].is_live || node_at(c, id)->op == OP_VARIABLE)
+        return true;
+    return !c->is_raw &&
+           (range_of(node_at(c, id)) <= WIDEST_RANGE || cells_to_rank(c, id) <= MOST_RANKED_CELLS);
 }
 
 /* ---- The values to keep. */
@@ -187,6 +194,26 @@ static void read_for_variable(cut *c) {
         const node_facts *term = &c->of[c->job->terms.items[i]];
         c->reads |= term->is_new && !is_at_hand(c, c->job->terms.items[i]) ? term->axes : 0;
     }
+}
+
+static bool is_made(const cut *c, expr_id id) {
+    return c->of[id].is_kept && !(c->of[id].axes & ~c->reads);
+}
+
+/* Settles what a variable's factor reads. Returns about how many times larger it makes the table. */
+static double choose_reads(cut *c) {
+    c->reads = 0;
+    choose_kept(c, true);
+    read_for_variable(c);
+    choose_kept(c, false);
+    double rows = cells_in(c, c->reads), keys = 1;
+    double cases = rows * range_of(node_at(c, c->turn->variable->counter));
+    for (expr_id id = 0; id < c->n_nodes; id++)
+        keys *= is_made(c, id) ? fmin(range_of(node_at(c, id)), cells_to_rank(c, id)) : 1;
+    if (c->is_raw || keys <= MOST_KEYS_A_CASE * cases)
+        return fmin(keys, cases) / rows;
+    c->is_raw = true;
+    return choose_reads(c);
 }
 
 /* One that would keep alive, by waiting, axes of at least twice its size. */
@@ -342,10 +369,6 @@ static grid order_rows(const cut *c) {
     return rows;
 }
 
-static bool is_made(const cut *c, expr_id id) {
-    return c->of[id].is_kept && !(c->of[id].axes & ~c->reads);
-}
-
 static bool add_factor(const cut *c) {
     factoring *job = c->job;
     bool chooses = c->index + !c->turn <= job->n_actions;
@@ -382,9 +405,9 @@ static bool recode(factoring *job, uint32_t index, axis_mask reads, expr_id forc
 /* Sets `*again` if it only prepared the axes for the turn. */
 static bool try_turn(cut *c, bool *again) {
     factoring *job = c->job;
-    choose_kept(c, true);
     if (c->turn)
-        read_for_variable(c);
+        choose_reads(c);
+    choose_kept(c, true);
     expr_id summary = c->turn ? find_summary(c) : NO_EXPR;
     if ((*again = summary != NO_EXPR))
         return recode(job, c->index - 1, c->of[summary].axes, summary);
@@ -396,6 +419,15 @@ static bool try_turn(cut *c, bool *again) {
     if (c->turn)
         return add_payment(c, take_terms(c, c->reads, true)) && add_factor(c);
     return add_payment(c, take_terms(c, all, false));
+}
+
+bool measure_growth(factoring *job, uint32_t index, double *growth) {
+    cut c = {.job = job, .index = index, .turn = &job->turns[index], .forced = NO_EXPR};
+    if (!open_cut(&c))
+        return false;
+    *growth = choose_reads(&c);
+    mem_free(c.of);
+    return true;
 }
 
 bool take_turn(factoring *job, uint32_t index) {

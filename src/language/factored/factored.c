@@ -115,6 +115,8 @@ static bool take_turns(factoring *job, factoring_request *request, model_factors
         return false;
     made->first = grid_axes(&job->live);
     for (uint32_t index = 1; index <= job->n_turns + 1; index++) {
+        if (!reconsider_turn(job, index))
+            return false;
         request->crowded = index <= job->n_turns ? job->turns[index].variable : request->crowded;
         if (!take_turn(job, index))
             return false;

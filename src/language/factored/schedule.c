@@ -4,11 +4,13 @@
 #include "language/factored/factoring.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* A reward with more terms stays whole, since each takes a column. */
 #define MOST_TERMS 256
 /* Each turn takes a few passes over the graph. */
 #define MOST_NODES 50000
+#define LOOK_AHEAD 8
 /* A week of hours, a year of days; a window of sweeps any longer would not pay. */
 #define LONGEST_PERIOD 1000
 
@@ -105,6 +107,44 @@ static void order_draws(factoring *job) {
     for (uint32_t i = 0; i < job->outcome.count; i++)
         add_draws(job, uses_of(job, job->outcome.items[i]));
     add_draws(job, uses_of(job, job->model->reward));
+}
+
+/* The others keep their order. */
+static void move_turn(factoring *job, uint32_t from, uint32_t to) {
+    turn moved = job->turns[from];
+    for (uint32_t at = from; at != to; at = at < to ? at + 1 : at - 1)
+        job->turns[at] = job->turns[at < to ? at + 1 : at - 1];
+    job->turns[to] = moved;
+    for (uint32_t at = MIN(from, to); at <= MAX(from, to); at++)
+        job->turn_of_variable[job->turns[at].variable - job->model->variables] = at;
+}
+
+static bool can_move_up(const factoring *job, uint32_t from, uint32_t to) {
+    for (uint32_t at = to; at < from; at++)
+        if (set_has(job->turns[from].variable->given, job->turns[at].variable - job->model->variables))
+            return false;
+    return true;
+}
+
+/* The greedy rule of least weight (Kjaerulff, 1990), among the next few. */
+bool reconsider_turn(factoring *job, uint32_t index) {
+    double least = 0, growth;
+    uint32_t best = index;
+    if (index > job->n_actions && index < job->n_turns && !measure_growth(job, index, &least))
+        return false;
+    for (uint32_t other = index + 1; least >= 2 && other <= MIN(index + LOOK_AHEAD, job->n_turns); other++) {
+        if (!can_move_up(job, other, index))
+            continue;
+        move_turn(job, other, index);
+        if (!measure_growth(job, index, &growth))
+            return false;
+        move_turn(job, index, other);
+        best = 2 * growth <= least ? other : best;
+        least = best == other ? growth : least;
+    }
+    if (best != index)
+        move_turn(job, best, index);
+    return true;
 }
 
 /* ---- The states. */
