@@ -95,9 +95,9 @@ struct model_factors {
     reward_bounds rewards;   /* `relative` covers the probabilities too */
     uint32_t period;         /* of the state variables that run by themselves, as a weekday does */
 
-    /* About what it takes to flatten and solve the model, in multiplications of a sweep; INFINITY
-     * if that does not fit. */
-    double flat_work;
+    /* About what it takes, in multiplications of a sweep, to flatten the model and solve it; and to
+     * make each further step where it is hard. Both are INFINITY if it does not fit. */
+    double flat_work, flat_step_work;
     bool is_small; /* its rows may be few enough for ties to be broken exactly */
     factor_source *source;
 

@@ -11,8 +11,9 @@
 #define LANE_WORK 0.25     /* of an edge, in vector code */
 #define TRANSITION_WORK 16 /* writing out one, and each pair */
 #define PAIR_WORK 60
-#define OPERATION_WORK 0.5 /* of the evaluator, in the flat expansion */
+#define OPERATION_WORK 0.5  /* of the evaluator, in the flat expansion */
 #define FLAT_SWEEP_WORK 0.5 /* rows are skipped, or in single precision */
+#define HARD_STEP_SWEEPS 60 /* an incomplete LU, on one core */
 #define USUAL_BACKUPS 10
 /* By then the flat model has a preconditioner, and a factored solve may yet turn to it. */
 #define MOST_SWEEPS 100
@@ -65,13 +66,17 @@ double work_of_factor(factoring *job, const factor_plan *plan, double cases, dou
     return CASE_WORK * cases + EDGE_WORK * edges + job->backups * pass + job->sweeps * sweep;
 }
 
+static double rows_of_policy(const factoring *job, flat_size size) {
+    return size.transitions * flat_states(job->space) / fmax(size.pairs, 1);
+}
+
 static double work_of_flat(const factoring *job, flat_size size) {
     if (!flat_may_fit(job->space, size))
         return INFINITY;
-    double of_policy = size.transitions * flat_states(job->space) / fmax(size.pairs, 1);
-    return OPERATION_WORK * size.operations + TRANSITION_WORK * size.transitions + PAIR_WORK * size.pairs +
+    return OPERATION_WORK * size.operations + TRANSITION_WORK * size.transitions +
+           PAIR_WORK * size.pairs +
            FLAT_SWEEP_WORK *
-               (job->backups * size.transitions + job->sweeps * of_policy);
+               (job->backups * size.transitions + job->sweeps * rows_of_policy(job, size));
 }
 
 /* From the paths through the factors so far. */
@@ -110,6 +115,8 @@ bool can_afford(factoring *job, double work) {
 bool settle_cost(factoring *job, model_factors *made) {
     flat_size size = size_so_far(job);
     made->flat_work = job->flat_work ? job->flat_work : work_of_flat(job, size);
+    made->flat_step_work =
+        isinf(made->flat_work) ? INFINITY : HARD_STEP_SWEEPS * rows_of_policy(job, size);
     made->is_small = size.transitions <= FEW_TRANSITIONS;
     return !made->is_small || job->is_discounted || decline(job);
 }

@@ -39,7 +39,7 @@ typedef struct cut {
     factoring *job;
     uint32_t index;   /* the turns up to this are done, once the factor is */
     const turn *turn; /* NULL if the factor has no variable */
-    bool is_raw; /* it carries the variable and what is live, and computes nothing from them */
+    bool is_raw;      /* it carries the variable and what is live, and computes nothing from them */
     expr_id forced;   /* to be carried whatever the rules say, or NO_EXPR */
     node_facts *of;
     uint32_t n_nodes;
@@ -200,7 +200,8 @@ static bool is_made(const cut *c, expr_id id) {
     return c->of[id].is_kept && !(c->of[id].axes & ~c->reads);
 }
 
-/* Settles what a variable's factor reads. Returns about how many times larger it makes the table. */
+/* Settles what a variable's factor reads. Returns about how many times larger it makes the table.
+ */
 static double choose_reads(cut *c) {
     c->reads = 0;
     choose_kept(c, true);

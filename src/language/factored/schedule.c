@@ -121,7 +121,8 @@ static void move_turn(factoring *job, uint32_t from, uint32_t to) {
 
 static bool can_move_up(const factoring *job, uint32_t from, uint32_t to) {
     for (uint32_t at = to; at < from; at++)
-        if (set_has(job->turns[from].variable->given, job->turns[at].variable - job->model->variables))
+        if (set_has(job->turns[from].variable->given,
+                    job->turns[at].variable - job->model->variables))
             return false;
     return true;
 }
@@ -132,7 +133,8 @@ bool reconsider_turn(factoring *job, uint32_t index) {
     uint32_t best = index;
     if (index > job->n_actions && index < job->n_turns && !measure_growth(job, index, &least))
         return false;
-    for (uint32_t other = index + 1; least >= 2 && other <= MIN(index + LOOK_AHEAD, job->n_turns); other++) {
+    for (uint32_t other = index + 1; least >= 2 && other <= MIN(index + LOOK_AHEAD, job->n_turns);
+         other++) {
         if (!can_move_up(job, other, index))
             continue;
         move_turn(job, other, index);

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* The most cells that the axes may have for each key that some edge leads to. */
 #define MOST_WASTE 4
@@ -19,10 +20,10 @@ typedef struct splitting {
     const factor_plan *plan;
     factor *made;
     uint32_t n_possible, n_keys;
-    uint32_t *keys;  /* those that edges lead to, rising */
-    uint32_t *digits; /* of those: [column][key] */
+    uint32_t *keys;          /* those that edges lead to, rising */
+    uint32_t *digits;        /* of those: [column][key] */
     uint32_t *parts, *cells; /* of each key */
-    uint32_t *table; /* n_possible: work space */
+    uint32_t *table;         /* n_possible: work space */
     bool falls[MOST_RANGES];
 } splitting;
 
@@ -101,20 +102,42 @@ static column_mask read_with(const factor_plan *plan, uint32_t column) {
     return group;
 }
 
+/* One group for each turn that reads some. Where one settles another, they become one: apart, their
+ * waste would multiply from factor to factor. Returns their number. */
+static uint32_t group_by_reader(const splitting *work, column_mask *groups) {
+    uint32_t count = 0, sizes[MOST_AXES];
+    double cells = 1;
+    for (uint32_t i = 0; i < work->plan->n_columns; i++) {
+        groups[count] = read_with(work->plan, i);
+        if ((uint32_t)__builtin_ctzll(groups[count]) == i) {
+            cells *= sizes[count] = rank_parts(work, groups[count]);
+            count++;
+        }
+    }
+    for (uint32_t i = 0; cells > work->n_keys && i < count; i++) {
+        for (uint32_t j = count; --j > i;) {
+            if (rank_parts(work, groups[i] | groups[j]) > MAX(sizes[i], sizes[j]))
+                continue;
+            groups[i] |= groups[j];
+            sizes[i] = MAX(sizes[i], sizes[j]);
+            count--;
+            memmove(groups + j, groups + j + 1, (count - j) * sizeof *groups);
+            memmove(sizes + j, sizes + j + 1, (count - j) * sizeof *sizes);
+        }
+    }
+    return count;
+}
+
 /* Returns the number of groups. */
 static uint32_t group_columns(const splitting *work, column_mask *groups) {
-    const factor_plan *plan = work->plan;
-    column_mask rest = ((column_mask)1 << plan->n_columns) - 1;
-    uint32_t count = 0;
+    column_mask rest = ((column_mask)1 << work->plan->n_columns) - 1;
+    uint32_t count = 0, candidates = group_by_reader(work, groups);
     double apart = 1; /* the cells of the groups so far */
-    for (uint32_t i = 0; i < plan->n_columns; i++) {
-        column_mask group = read_with(plan, i);
-        if ((uint32_t)__builtin_ctzll(group) != i || group == rest)
-            continue;
-        double with = apart * rank_parts(work, group);
-        if (with * rank_parts(work, rest & ~group) <= (double)MOST_WASTE * work->n_keys) {
-            groups[count++] = group;
-            rest &= ~group;
+    for (uint32_t i = 0; i < candidates && groups[i] != rest; i++) {
+        double with = apart * rank_parts(work, groups[i]);
+        if (with * rank_parts(work, rest & ~groups[i]) <= (double)MOST_WASTE * work->n_keys) {
+            rest &= ~groups[i];
+            groups[count++] = groups[i];
             apart = with;
         }
     }

@@ -96,8 +96,13 @@ static bool apply(bellman_operator *op, iterate *at) {
     job.at = at;
     double largest_value, choices = 0;
     reward_bounds terms = bound_terms(&job, &largest_value);
-    table_run run = {at->values, op->gamma, t->base.at_end, pay_of(t), TIE_MARGIN * largest_value,
-false, t->paid ? t->tables.passes.first_choice : t->tables.passes.count};
+    table_run run = {at->values,
+                     op->gamma,
+                     t->base.at_end,
+                     pay_of(t),
+                     TIE_MARGIN * largest_value,
+                     false,
+                     t->paid ? t->tables.passes.first_choice : t->tables.passes.count};
     t->chain.is_stale |= !t->paid || !t->followed;
     if (t->paid && !follow_stage(t, at))
         return false;
@@ -125,7 +130,8 @@ static bool sweep(matrix_free *self, const double *values, double scale, const d
 }
 
 bool takes_first_of_equals(factored_operator *t, const result *found, double doubt, bool *is_so) {
-    table_run run = {found->values, t->base.op.gamma, 0, t->sign, doubt, true, t->tables.passes.count};
+    table_run run = {found->values, t->base.op.gamma,      0, t->sign, doubt,
+                     true,          t->tables.passes.count};
     lane_table table;
     if (!run_tables(&t->tables, run, &table))
         return fail_memory(t->error);
@@ -166,7 +172,8 @@ bool factored_operator_open(factored_operator *t, const mdpd_model *model, doubl
         .sign = sign,
         .error = error};
     bool ok =
-        table_runner_open(&t->tables, factors, model->n_states) && (t->after = mem_new(uint32_t, model->n_states)) &&
+        table_runner_open(&t->tables, factors, model->n_states) &&
+        (t->after = mem_new(uint32_t, model->n_states)) &&
         (factors->followed ? !!(t->paid = mem_new(double, model->n_states)) : find_origins(t));
     t->chain = (policy_chain){.tables = &t->tables, .n_states = model->n_states, .after = t->after};
     t->base.sweep_work = t->tables.passes.sweep_work + 2.0 * model->n_states;

@@ -12,8 +12,8 @@ typedef struct factored_operator {
     double sign; /* times the model's rewards, this gives those to maximise */
     mdpd_error *error;
     table_runner tables;
-    uint32_t *origin; /* each state's cell of the first table; NULL if that is its own number */
-    uint32_t *after;  /* each state's cell after the action that it last chose */
+    uint32_t *origin;   /* each state's cell of the first table; NULL if that is its own number */
+    uint32_t *after;    /* each state's cell after the action that it last chose */
     policy_chain chain; /* of those */
 
     /* Under a given policy: what each state's action pays on the way there. */

@@ -80,8 +80,8 @@ typedef struct layer_work {
     const factor *layer;
     lane_table in, out; /* [target][lane] and [row][lane] */
     size_t width;
-    double pay;    /* times each reward */
-    double margin; /* by which an action must beat an earlier one */
+    double pay;     /* times each reward */
+    double margin;  /* by which an action must beat an earlier one */
     bool is_strict; /* it takes the very first within the margin of the best, which is slower */
 } layer_work;
 

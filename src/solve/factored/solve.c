@@ -19,7 +19,7 @@ static free_outcome check_ties(call *job, factored_operator *t) {
     return has_none ? FREE_SOLVED : FREE_STALLED;
 }
 
-static free_outcome solve_by_factors(call *job, const double *initial, double most_work) {
+static free_outcome solve_by_factors(call *job, const double *initial, work_allowance allowed) {
     const mdpd_options *options = job->options;
     const model_factors *factors = job->model->factors;
     size_t n = job->model->n_states;
@@ -37,7 +37,7 @@ static free_outcome solve_by_factors(call *job, const double *initial, double mo
                                                                                   : FREE_FAILED;
     } else {
         settings how = {.algorithm = options->algorithm, .initial = initial, .share = 1};
-        outcome = solve_matrix_free(&job->control, &t.base, how, most_work, &job->result);
+        outcome = solve_matrix_free(&job->control, &t.base, how, allowed, &job->result);
         if (outcome == FREE_SOLVED && factors->is_small && !factors->followed)
             outcome = check_ties(job, &t);
     }
@@ -81,16 +81,20 @@ bool solve_factored(call *job) {
     if (needs_rows(job))
         return solve_by_rows(job, false, &too_large);
     /* Once it has done as much work as the rows take, it has lost at most half (ski rental). */
-    double most_work = job->options->algorithm == MDPD_AUTO ? factors->flat_work : INFINITY;
+    const work_allowance of_rows = {factors->flat_work, factors->flat_step_work},
+                         endless = {INFINITY, 0};
     const double *initial = as_maximised(job, job->options->initial_values, job->model->n_states);
     free_outcome outcome =
-        job->owned.failed ? FREE_FAILED : solve_by_factors(job, initial, most_work);
+        job->owned.failed
+            ? FREE_FAILED
+            : solve_by_factors(job, initial,
+                               job->options->algorithm == MDPD_AUTO ? of_rows : endless);
     if (outcome == FREE_FAILED || outcome == FREE_SOLVED)
         return outcome == FREE_SOLVED;
     if (has_rows && (solve_by_rows(job, outcome != FREE_ENDLESS, &too_large) || !too_large))
         return job->is_complete;
     job->error->code = MDPD_OK;
-    if (outcome == FREE_TIRED && (outcome = solve_by_factors(job, NULL, INFINITY)) == FREE_FAILED)
+    if (outcome == FREE_TIRED && (outcome = solve_by_factors(job, NULL, endless)) == FREE_FAILED)
         return false;
     return outcome != FREE_ENDLESS ||
            (error_set(job->error, MDPD_TOO_LARGE, "/gamma",

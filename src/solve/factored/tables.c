@@ -166,10 +166,11 @@ static bool run_whole(running *job) {
                    &(transfer){job->in, input, pass->nodes_in, lanes, pass->width, job->scale});
     if (!place_output(job, pass->cells, true, has_marks))
         return false;
-    parallel_range_by(
-        first_row_of, layer, layer->n_rows,
-        (size_t)layer->first_edge[layer->n_rows] * howmany(pass->width, 4) / 2, apply_layer,
-        &(layer_work){layer, input, job->out, pass->width, job->run.pay, job->run.margin, job->run.is_strict});
+    parallel_range_by(first_row_of, layer, layer->n_rows,
+                      (size_t)layer->first_edge[layer->n_rows] * howmany(pass->width, 4) / 2,
+                      apply_layer,
+                      &(layer_work){layer, input, job->out, pass->width, job->run.pay,
+                                    job->run.margin, job->run.is_strict});
     return true;
 }
 

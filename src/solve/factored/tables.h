@@ -17,8 +17,8 @@ typedef struct table_run {
     double scale;         /* times those */
     double at_end;        /* the value of the sink, after scaling */
     double pay, margin;   /* as in layer_work */
-    bool is_strict; /* likewise */
-    uint32_t end; /* the passes to run */
+    bool is_strict;       /* likewise */
+    uint32_t end;         /* the passes to run */
 } table_run;
 
 /* Both are false when out of memory. Close it either way. */

@@ -4,11 +4,12 @@
 #include "solver/kernel.h"
 #include "solver/search/iteration.h"
 #include "solver/search/matrix_free.h"
+#include "solver/tuning.h"
 
 typedef struct solving {
     free_search search;
     settings how;
-    double most_work;
+    double most_work, more_a_step;
     double steps;  /* no policy's expected steps, discounted, are more */
     double offset; /* the values are the improved ones plus this */
     double *base;  /* that, for the tracked states */
@@ -122,6 +123,8 @@ static free_outcome converge(solving *job) {
         if (job->out->bound <= job->out->target || control_must_stop(c))
             return FREE_SOLVED;
         first_bound = isfinite(first_bound) ? first_bound : job->out->bound;
+        if (s->at.last.policy_changes > SETTLED_POLICY * s->t->op.n_states)
+            job->most_work += job->more_a_step;
         if (is_tired(job, first_bound))
             return FREE_TIRED;
         /* Value iteration may rightly take a step for each state before its residual falls. */
@@ -148,7 +151,7 @@ static void take_result(const solving *job) {
     }
 }
 
-free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, double most_work,
+free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, work_allowance allowed,
                                result *out) {
     size_t n = t->op.n_states;
     scratch arrays = {0};
@@ -159,7 +162,8 @@ free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, double 
                                .choice = out->choice},
                               !t->ends && !is_total && !is_textbook(how.algorithm)},
                    .how = how,
-                   .most_work = most_work,
+                   .most_work = allowed.work,
+                   .more_a_step = allowed.each_step,
                    .steps = out->gain ? 1 : 1 / (1 - t->op.gamma),
                    .base = c->n_tracked ? scratch_new(&arrays, double, n) : NULL,
                    .out = out};

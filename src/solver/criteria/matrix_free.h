@@ -15,9 +15,14 @@ typedef enum free_outcome {
     FREE_FAILED   /* out of memory, or the operator failed */
 } free_outcome;
 
+/* In all, and more for each step that still changes the policy. */
+typedef struct work_allowance {
+    double work, each_step;
+} work_allowance;
+
 /* The criterion is average reward if `out` has a gain, and otherwise follows from gamma. Its
  * choices are the operator's. After the first three outcomes there is a result. */
-free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, double most_work,
+free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, work_allowance allowed,
                                result *out);
 
 #endif
