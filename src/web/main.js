@@ -21,7 +21,7 @@ import { amend, current, onRequest } from "./request/work.js";
 import { isAbout, messageOf } from "./server/api.js";
 import { hideProgress } from "./server/progress.js";
 import { describe, solve } from "./server/solver.js";
-import { showConvergence } from "./views/convergence.js";
+import { showConvergence, stopComparing } from "./views/convergence.js";
 import { offerDownloads } from "./views/downloads.js";
 import { showPictures } from "./views/pictures.js";
 import { onScene, resultFor, showResult } from "./views/scene.js";
@@ -111,6 +111,7 @@ onRequest((request, isTyping) => {
     offerProperties([]);
   }
   shownId = request.id;
+  stopComparing();
   for (const show of INPUTS) show(request);
   placeholder.textContent = "Solving…";
   showState(isTyping || page.dataset.state === "failed" ? "stale" : "solving");

@@ -103,7 +103,7 @@ test("every example can be picked, and gets a picture", async ({ page, request }
   await open(page);
   for (const { name, description } of await (await request.get("/examples")).json()) {
     await page.getByRole("combobox", { name: "Model" }).selectOption(name);
-    await expect(page.locator("#description")).toHaveText(description);
+    await expect(page.locator("#description")).toContainText(description);
     await solved(page);
     await expect(page.locator("#status")).toHaveText("Optimal");
     await expect(page.locator("#grid:visible, .graph:visible, #policy:visible"), name).toHaveCount(

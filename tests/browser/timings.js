@@ -71,12 +71,11 @@ function timeSlider(page, name, values, changing) {
  * @param {string} text
  */
 async function timeLargeModel(page, name, text) {
+  // The gaps between the ticks of a quick timer.
   const stalls = await page.evaluateHandle(() => {
     const lengths = [0];
-    const observer = new PerformanceObserver((list) =>
-      lengths.push(...list.getEntries().map(({ duration }) => duration)),
-    );
-    observer.observe({ type: "longtask" });
+    let last = performance.now();
+    setInterval(() => lengths.push(-last + (last = performance.now())), 10);
     return lengths;
   });
   const start = performance.now();

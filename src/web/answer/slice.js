@@ -32,7 +32,9 @@ export function usualSlice(states, hasStages, start) {
   const [x, y = NO_AXIS] = axes.sort((a, b) => a - b);
   const through = variables.length > 2 && start ? Math.max(0, findMember(states, start)) : 0;
   const fixed = variables.map((_, index) => positionOf(states, through, index));
-  return hasStages && y === NO_AXIS ? { x: STAGE, y: x, fixed } : { x, y, fixed };
+  // The stage says more than a switch does.
+  const isNarrow = y === NO_AXIS || variables[bySize[1]].size <= 2;
+  return hasStages && isNarrow ? { x: STAGE, y: bySize[0], fixed } : { x, y, fixed };
 }
 
 /**

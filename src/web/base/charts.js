@@ -95,7 +95,6 @@ function toScale(axis) {
       padding: 6,
       maxRotation: 0,
       autoSkipPadding: 14,
-      includeBounds: false,
       callback: (/** @type {string | number} */ value) => tickText(axis, Number(value)),
     },
   };
@@ -123,9 +122,10 @@ function toPlaces(axis, size) {
 
 /** @param {Plot} plot */
 function toScales({ x, y, hasBars }) {
-  const data = /** @type {const} */ ("data");
+  // Where the range ends at the data, so do the ticks, which suits only a count of iterations.
+  const bounds = x.name ? /** @type {const} */ ("data") : /** @type {const} */ ("ticks");
   return {
-    x: x.size ? { ...toPlaces(x, x.size), stacked: hasBars } : { ...toScale(x), bounds: data },
+    x: x.size ? { ...toPlaces(x, x.size), stacked: hasBars } : { ...toScale(x), bounds },
     y: y.size ? toPlaces(y, y.size) : toScale(y),
   };
 }

@@ -30,7 +30,7 @@ function descriptionOf(request) {
   const main = mainText(request);
   const isFormulas = main?.part.kind === "formulas";
   const text = isFormulas
-    ? /^#(.*)/.exec(main.text)?.[1].trim()
+    ? /^(#.*\n){1,3}/.exec(main.text)?.[0].replace(/^#+/gm, "").trim()
     : readOption(request, "description");
   return typeof text === "string" ? text : "";
 }

@@ -18,15 +18,14 @@ const choices = [html("select"), html("select")];
 let modelId = NaN;
 
 /**
- * The reply's prices are in units of its first measure. They read better in those of the reward.
+ * The reply's prices are in units of its first measure. Where most are fractions, their inverses read better.
  * @param {Schemas["Frontier"]} frontier
  * @param {Aim[]} chosen
- * @param {Scene} scene
  */
-function pricedCorners({ trade_off: names, results }, chosen, { model }) {
+function pricedCorners({ trade_off: names, results }, chosen) {
   const aims = names.map((name) => chosen[Number(name === chosen[1].name)]);
   const prices = results.map(({ price }) => Number(price));
-  if (names[1] !== (model.summary.reward_measure ?? "reward")) return { aims, prices, results };
+  if (!(prices[Math.ceil((prices.length - 1) / 2)] < 1)) return { aims, prices, results };
   const inverses = prices.slice(1).map((price) => 1 / price);
   return {
     aims: aims.reverse(),
@@ -132,7 +131,7 @@ export const frontierQuestion = {
     };
     /** @type {Schemas["Frontier"]} */
     const frontier = parseReply(await (await call("/frontier", options)).text());
-    const { aims, prices, results } = pricedCorners(frontier, chosen, scene);
+    const { aims, prices, results } = pricedCorners(frontier, chosen);
     const { complete, status } = frontier;
     const points = results.map(({ start_measures: amounts }) => ({
       x: Number(amounts[chosen[0].name]),

@@ -45,7 +45,7 @@ function listedPolicy(solution, choose) {
 function always(scene, action) {
   const { solution } = scene.result;
   // The server then refuses the rule if some state lacks the action.
-  if (!solution.q || scene.result.at)
+  if (!solution.q || scene.result.slice)
     return { attached: { policy: labelOf(solution.actions, action) } };
   const nearest = Array.from({ length: solution.states.count }, (_, state) =>
     availableActions(solution, state).reduce(
@@ -112,7 +112,7 @@ function factsOf({ result }, rule) {
   return html(
     "dl",
     {},
-    fact(result.at ? "Largest regret in the slice" : "Largest regret", show(regret[worst])),
+    fact(result.slice ? "Largest regret in the slice" : "Largest regret", show(regret[worst])),
     ...(show(regret[worst]) === "0" ? [] : [fact("Where", stateText(rule.states, worst))]),
     fact("Mean regret", show(regret.reduce((sum, loss) => sum + loss, 0) / regret.length)),
     ...comparisons(rule, result),
@@ -125,12 +125,13 @@ function factsOf({ result }, rule) {
  * @param {Solution} rule
  */
 function figuresOf(scene, rule) {
-  const both = [scene.result.at ? scene.solution : scene.result.solution, rule];
+  const both = [scene.result.slice ? scene.solution : scene.result.solution, rule];
   const key = scene.slice.y !== NO_AXIS ? "regret" : rule.amounts.gain ? "gain" : "values";
   const amounts = both.flatMap((solution) =>
     valueLayers(solution).filter((layer) => layer.key === key),
   );
   const actions = both.map((solution) => policyLayers(scene, solution)[0]);
+  actions[1].name = `Your ${actions[1].name}`;
   const isDrawn = rule.policy.some((action) => action !== NO_ACTION);
   const own = { ...scene, solution: rule };
   return [...(isDrawn ? [actions] : []), ...(amounts.length ? [amounts] : [])].map((layers) =>
@@ -154,7 +155,7 @@ export const ruleQuestion = {
     "How much worse is your own rule? It is shown beside the optimum, here and in the table below.",
 
   prepare(scene) {
-    const { request, model, solution, at } = scene.result;
+    const { request, model, solution, slice } = scene.result;
     const [{ name, values }] = solution.states.variables;
     const actions = Array.from({ length: Math.min(solution.actions.count, MOST_RULES) }, (_, i) =>
       actionName(scene, i),
@@ -166,7 +167,7 @@ export const ruleQuestion = {
     /** @type {[string, string, unknown][]} */
     const kinds = [
       ["formula", "A formula", model.summary.form === "formulas"],
-      ["table", "Edited in the table", solution.q && !at],
+      ["table", "Edited in the table", solution.q && !slice],
       // An action of that name would be taken instead.
       ["random", "Act at random", !actions.includes("uniform")],
     ];
@@ -183,16 +184,12 @@ export const ruleQuestion = {
   },
 
   async ask(scene, call) {
-    const { request, model, solution, at } = scene.result;
+    const { request, model, solution, slice } = scene.result;
     const { options, attached, note = "" } = chosenRule(scene);
     const include = included(request, model).filter((name) => name === "values_by_stage");
-    const slice = at && sliceOption(solution.states, scene.slice);
+    const at = slice && sliceOption(solution.states, scene.slice);
     const rule = await readSolution(
-      await call(
-        "/evaluate",
-        { ...options, include, constraints: null, at: slice ?? null },
-        attached,
-      ),
+      await call("/evaluate", { ...options, include, constraints: null, at: at ?? null }, attached),
       model,
     );
     const caveat = solution.answer.shadow_prices

@@ -94,10 +94,11 @@ function drawnPolicy(solution) {
 
 /**
  * @param {Schemas["Simulation"]} simulation
- * @param {number} gamma
+ * @param {Scene["solution"]["answer"]} answer
  */
-function remarkOnLength({ episodes, steps, cut_short: cutShort }, gamma) {
+function remarkOnLength({ episodes, steps, cut_short: cutShort }, { gamma = 1, criterion }) {
   if (!cutShort) return "";
+  if (criterion === "average") return `Each episode is an average over ${plural(steps, "step")}.`;
   return gamma ** steps < NEGLIGIBLE_DISCOUNT
     ? `An episode stops after ${plural(steps, "step")}, beyond which the discount leaves next to nothing.`
     : `${formatCount(cutShort)} of ${plural(episodes, "episode")} had not ended after ${plural(steps, "step")}.`;
@@ -119,12 +120,12 @@ export const simulationQuestion = {
   text: (scene) =>
     `How much does the ${wordsFor(scene.solution).total.toLowerCase()} vary? Follow the optimal policy from ${origin(scene)} for ${plural(EPISODES, "episode")}.`,
 
-  prepare({ result: { request, solution, at } }) {
+  prepare({ result: { request, solution, slice } }) {
     if (request.id !== modelId) [modelId, level.value] = [request.id, ""];
     levelField.firstChild?.replaceWith(
       wordsFor(solution).isCost ? "Chance of costing more than" : "Chance of falling below",
     );
-    if (at && solution.answer.shadow_prices)
+    if (slice && solution.answer.shadow_prices)
       return "This model is too large to simulate here under a budget.";
   },
 
@@ -139,7 +140,7 @@ export const simulationQuestion = {
     const attached = solution.answer.shadow_prices && drawnPolicy(solution);
     /** @type {Schemas["Simulation"]} */
     const simulation = parseReply(await (await call("/simulate", options, attached)).text());
-    const remark = remarkOnLength(simulation, solution.answer.gamma ?? 1);
+    const remark = remarkOnLength(simulation, solution.answer);
     return {
       status: simulation.status,
       nodes: [

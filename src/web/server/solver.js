@@ -1,11 +1,11 @@
 // From a request to all that the views show: describe the model, then solve it.
 
 import { inBackground } from "../answer/background.js";
-import { sliceOption, usualSlice } from "../answer/slice.js";
+import { sliceOption } from "../answer/slice.js";
 import { entriesOf } from "../request/measures.js";
 import { readList, readOption, written } from "../request/options.js";
 import { sizeOf } from "../request/request.js";
-import { startText } from "../request/start.js";
+import { sliceFor } from "../views/scene.js";
 import { get, isAbout, post } from "./api.js";
 import { solveAsJob } from "./jobs.js";
 
@@ -19,7 +19,7 @@ import { solveAsJob } from "./jobs.js";
  * @property {Model} model
  * @property {Solution} solution
  * @property {(type: string) => Promise<Blob>} download The whole answer.
- * @property {Options} [at] Where the solution is a slice of the answer, the values that it fixes.
+ * @property {import("../answer/slice.js").Slice} [slice] Where the solution is only that of the answer.
  * @property {(at: Options, signal: AbortSignal) => Promise<Solution>} [fetchSlice]
  */
 
@@ -122,7 +122,7 @@ async function tryQuickly(fetchAnswer, signal) {
 function firstSlice(request, { states }) {
   const isLarge = states && states.count * stageCount(request) > MOST_WHOLE_STATES;
   if (!isLarge || states.variables.length < 3) return undefined;
-  return sliceOption(states, usualSlice(states, false, startText(request)));
+  return sliceFor(request, states, false);
 }
 
 /**
@@ -133,7 +133,8 @@ function firstSlice(request, { states }) {
  * @returns {Promise<Result>}
  */
 async function solveWith(request, model, options, signal) {
-  const at = firstSlice(request, model);
+  const slice = firstSlice(request, model);
+  const at = slice && model.states && sliceOption(model.states, slice);
   const isSlow = model.summary.n_states > MOST_QUICK_STATES || sizeOf(request) > MOST_QUICK_BYTES;
   /** @type {Fetch} */
   let fetchAnswer = (more, init) => post("/solve", request, { ...options, ...more }, init);
@@ -147,7 +148,7 @@ async function solveWith(request, model, options, signal) {
   return {
     request,
     model,
-    at,
+    slice,
     solution: await readSolution(reply, model),
     download: async (accept) => (await fetchAnswer({}, { accept })).blob(),
     fetchSlice:

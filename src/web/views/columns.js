@@ -154,7 +154,8 @@ function qColumns(scene) {
 export function columnsOf(scene) {
   const { solution } = scene;
   const { variables, kind } = solution.actions;
-  const heading = kind === "variables" ? variables.map(({ name }) => name).join(", ") : "Action";
+  const stems = new Set(variables.map(({ name }) => name.replace(/\[\d+\]$/, "")));
+  const heading = kind === "variables" ? [...stems].join(", ") : "Action";
   return [
     ...stateColumns(scene),
     actionColumn(scene, solution, heading),

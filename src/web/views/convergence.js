@@ -174,6 +174,11 @@ async function compare(pause = 0) {
   show();
 }
 
+/** They would only slow the request that has replaced theirs. */
+export function stopComparing() {
+  supersede();
+}
+
 /** @param {Result} result */
 export function showConvergence(result) {
   current = result;

@@ -15,7 +15,7 @@ import { MOST_CATEGORIES, categoryScale, heatScale } from "../base/heat.js";
 
 const MOST_BARS = 64;
 const BUCKETS = 500;
-const MOST_CELLS_ACROSS = 1000;
+const MOST_CELLS_ACROSS = 500;
 /** Smaller cells have no room for a mark. */
 const MOST_MARKED_ACROSS = 100;
 
@@ -184,6 +184,8 @@ function mapOf(scene, { name, at, others, categories, noise }) {
   const [states, stages] = [new Int32Array(values.length).fill(-1), new Int32Array(values.length)];
   forEachPlace(scene, (x, y, state, stage) => {
     const cell = Math.floor((y * height) / sizes[1]) * width + Math.floor((x * width) / sizes[0]);
+    // Where several share a cell, it shows the first, as the axes do.
+    if (states[cell] >= 0) return;
     values[cell] = at(state, stage);
     states[cell] = state;
     stages[cell] = stage;

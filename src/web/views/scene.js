@@ -1,10 +1,12 @@
 // What the views show: an answer, and the part of it that the user is looking at.
 
-import { usualSlice } from "../answer/slice.js";
+import { STAGE, usualSlice } from "../answer/slice.js";
 import { startText } from "../request/start.js";
 
 /** @import { Slice } from "../answer/slice.js" */
 /** @import { Model, Solution } from "../answer/solution.js" */
+/** @import { Space } from "../answer/space.js" */
+/** @import { Request } from "../request/request.js" */
 /** @import { Result } from "../server/solver.js" */
 
 /**
@@ -35,7 +37,7 @@ export function currentScene() {
 
 /**
  * The last answer for a request's model, whatever its options were then.
- * @param {import("../request/request.js").Request} request
+ * @param {Request} request
  */
 export function resultFor(request) {
   return scene?.result.request.id === request.id ? scene.result : undefined;
@@ -47,25 +49,37 @@ export function changeScene(changes) {
   for (const listener of listeners) listener(scene);
 }
 
-/** @param {Result} result */
-function outline({ request, solution: { states, stages } }) {
-  return JSON.stringify([request.id, states.variables.map(({ name }) => name), Boolean(stages)]);
+/**
+ * The slice stays in view while the same model is changed, as far as it still has those variables.
+ * @param {Request} request
+ * @param {Space} states
+ * @param {boolean} hasStages Whether the stage can be an axis.
+ * @returns {Slice}
+ */
+export function sliceFor(request, states, hasStages) {
+  const outline = (/** @type {Space} */ space) => String(space.variables.map(({ name }) => name));
+  const isKept =
+    scene &&
+    resultFor(request) &&
+    outline(scene.solution.states) === outline(states) &&
+    hasStageAxis(scene.result) === hasStages &&
+    (hasStages || ![scene.slice.x, scene.slice.y].includes(STAGE));
+  const slice = scene && isKept ? scene.slice : usualSlice(states, hasStages, startText(request));
+  const fixed = slice.fixed.map((position, i) => Math.min(position, states.variables[i].size - 1));
+  return { ...slice, fixed };
 }
 
-/**
- * The slice and the stage stay in view while the same model is changed.
- * @param {Result} result
- */
+/** @param {Result} result */
+function hasStageAxis({ solution: { states, stages }, slice }) {
+  return !slice && states.kind !== "labels" && Number(stages?.count) > 1;
+}
+
+/** @param {Result} result */
 export function showResult(result) {
   const { request, model, solution } = result;
-  const { states, stages } = solution;
-  const kept = scene && !result.at && outline(scene.result) === outline(result) ? scene : undefined;
-  const isWide = states.kind !== "labels" && !result.at;
-  const whole = (result.at && model.states) || states;
-  const slice =
-    kept?.slice ?? usualSlice(whole, isWide && Number(stages?.count) > 1, startText(request));
-  const fixed = slice.fixed.map((position, i) => Math.min(position, states.variables[i].size - 1));
-  const stage = Math.min(kept?.stage ?? 0, (stages?.count ?? 1) - 1);
+  const slice = result.slice ?? sliceFor(request, solution.states, hasStageAxis(result));
+  const last = (solution.stages?.count ?? 1) - 1;
+  const stage = scene && resultFor(request) ? Math.min(scene.stage, last) : 0;
   scene = undefined;
-  changeScene({ result, model, solution, stage, slice: { ...slice, fixed } });
+  changeScene({ result, model, solution, stage, slice });
 }

@@ -47,8 +47,8 @@ function noteOn(first) {
     count ? `${rows}${filtered}.` : "No state matches.",
     solution.stages ? `At stage ${formatCount(solution.stages.first + stage)}.` : "",
     solution.q && stage > 0 ? "Q and equally good actions are known at the first stage only." : "",
-    result.at ? "These are the states of the slice in view; the downloads have all." : "",
-    result.solution.q || result.at ? "" : "Q is left out at this size.",
+    result.slice ? "These are the states of the slice in view; the downloads have all." : "",
+    result.solution.q || result.slice ? "" : "Q is left out at this size.",
     solution.q && solution.actions.count > MOST_Q_COLUMNS
       ? `Q is shown for ${MOST_Q_COLUMNS} actions; the downloads have all.`
       : "",

@@ -32,7 +32,7 @@ function makeSlider(name, move) {
     const scene = currentScene();
     if (scene) move(input.valueAsNumber, scene);
   });
-  const element = html("label", { class: "slider" }, html("span", {}, `${name} `, output), input);
+  const element = html("label", { class: "slider" }, html("span", {}, `${name}: `, output), input);
   /** @type {(size: number, position: number, text: string) => void} */
   const show = (size, position, text) => {
     element.hidden = size < 2;
@@ -130,7 +130,7 @@ export function showViewpoint(scene) {
   const { iterations, timing } = result.solution.answer;
   const canStep =
     !solution.stages &&
-    !result.at &&
+    !result.slice &&
     !result.solution.chances &&
     timing.solve < MOST_STEPPED_SECONDS;
   const iteration = scene.iteration ?? iterations;
