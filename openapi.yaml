@@ -1666,8 +1666,11 @@ components:
         n_transitions: {type: integer, description: "The outcomes that can happen; for formulas, those with one next state count once, and only at stage 0."}
         properties: {type: array, items: {type: string}, description: The names of the properties that came with the model.}
         measure_names: {type: array, items: {type: string}, description: "The measures that `weights` and `constraints` can name."}
-        reward_measure: {type: string, description: "The one among them that is the model's own reward or cost."}
-        timed: {const: true, description: There where the model has rates or durations.}
+        own_weights:
+          description: Where the request has no `weights`, those that give the model's own reward or cost.
+          type: object
+          additionalProperties: {type: integer}
+        timed: {const: true, description: "There where the model has rates or durations; for formulas, only if `pairs` is."}
         reward_noise: {type: number, description: "The largest expected reward that is within rounding of 0, as 0.1 x 9 - 0.9 x 1 is."}
         estimated: {const: true, description: "There where formulas are too large to count, and the last two are from a sample of the states."}
         timing: {$ref: "#/components/schemas/Timing"}

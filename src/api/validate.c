@@ -5,6 +5,7 @@
 #include "model/measures.h"
 
 #include <math.h>
+#include <string.h>
 
 static void write_pair(writer *out, const mdpd_model *model, uint32_t state, uint32_t pair) {
     write_open(out, '{');
@@ -52,21 +53,27 @@ static void write_name_at(writer *out, const void *names, size_t index) {
     write_string(out, json_string_value(json_array_get(names, index)));
 }
 
-/* Those that a request could weigh or limit. A reward structure is incidental only until one does.
- */
+/* Those that a request could weigh or limit. A reward structure is incidental until one does. */
 static void write_measure_names(writer *out, const mdpd_model *model, bool is_expanded) {
-    const char *reward = NULL;
     write_open(write_key(out, "measure_names"), '[');
+    for (uint32_t measure = 0; measure < model_count_measures(model); measure++)
+        if ((is_expanded || !model->measures->list[measure].is_incidental) &&
+            model_measure_is_usable(model, measure))
+            write_string(out, model_measure_name(model, measure));
+    write_close(out, ']');
+}
+
+/* What the objective counts where a request gives no weights. */
+static void write_own_weights(writer *out, const mdpd_model *model, bool has_costs) {
+    write_open(write_key(out, "own_weights"), '{');
     for (uint32_t measure = 0; measure < model_count_measures(model); measure++) {
         const model_measure *each = &model->measures->list[measure];
-        if ((is_expanded || !each->is_incidental) && model_measure_is_usable(model, measure))
-            write_string(out, each->name);
-        if (each->is_reward)
-            reward = each->name;
+        bool is_cost = strcmp(each->name, "cost_rate") == 0;
+        if (each->is_reward || is_cost || strcmp(each->name, "reward_rate") == 0)
+            write_integer(write_any_key(out, span_of(each->name)),
+                          each->is_reward || is_cost == has_costs ? 1 : -1);
     }
-    write_close(out, ']');
-    if (reward)
-        write_string(write_key(out, "reward_measure"), reward);
+    write_close(out, '}');
 }
 
 /* The largest expected reward that is only what rounding left of terms that cancel. */
@@ -97,6 +104,8 @@ static bool validate(api_call *call, mdpd_error *error) {
                    properties);
     if (model_count_measures(call->model))
         write_measure_names(out, call->model, call->loaded->is_expanded);
+    if (model_count_measures(call->model) && !member(call->members, "weights"))
+        write_own_weights(out, call->model, call->loaded->has_costs);
     if (has_clock(call->model))
         write_bool(write_key(out, "timed"), true);
     double noise = reward_noise(call->model);

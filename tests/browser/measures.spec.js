@@ -101,6 +101,24 @@ test("a table's further column becomes a measure, and costs stay costs under wei
   await expect(page.locator("#facts")).toContainText("Cost from the start8");
 });
 
+test("a first weight keeps all that the objective had, also what is paid by time", async ({
+  page,
+}) => {
+  const lines = [
+    'option criterion = "average"',
+    "state x in 0..0",
+    "start x = 0",
+    "event ~ race([2])",
+    "reward = 5",
+    "cost_rate = 3",
+    "measure wear = 1",
+  ];
+  await openWith(page, lines.join("\n"));
+  await expect(page.locator("#start-value")).toHaveText(/^7(\.0+)?$/);
+  await enter(page, "Weight of wear", "-1");
+  await expect(page.locator("#start-value")).toHaveText(/^5(\.0+)?$/);
+});
+
 test("the frontier has each corner, with its price and its policy", async ({ page }) => {
   await openWith(page, ENGINE);
   await pose(page, "Frontier");

@@ -8,6 +8,7 @@ import { memberFinder, spaceOf } from "./space.js";
 /**
  * @typedef {object} Model
  * @property {ModelSummary} summary Without its labels.
+ * @property {string} [own] The measure that is the whole objective, and so repeats the values.
  * @property {Space} [states] Where they are every combination of some variables' values.
  */
 
@@ -70,8 +71,10 @@ function toNumbers(lists) {
  */
 export function toModel({ states, state_variables: variables, ...summary }) {
   delete summary.actions;
-  if (states || !variables) return { summary };
-  return { summary, states: spaceOf("state", summary.n_states, undefined, variables) };
+  const counted = Object.keys(summary.own_weights ?? {});
+  const own = counted.length === 1 ? counted[0] : undefined;
+  if (states || !variables) return { summary, own };
+  return { summary, own, states: spaceOf("state", summary.n_states, undefined, variables) };
 }
 
 /**

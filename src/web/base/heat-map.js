@@ -56,7 +56,7 @@ export function paintMap(context, area, map) {
   const texts = hasRoom
     ? Array.from(map.values, (value, cell) => (isNaN(value) ? "" : map.text(cell)))
     : [];
-  const allFit = [...new Set(texts)].every((text) => context.measureText(text).width < across - 2);
+  const allFit = [...new Set(texts)].every((text) => context.measureText(text).width < across - 6);
   const corner = Math.min(7, across / 2, up / 2);
   const cells = Math.min(across, up) >= LEAST_MARKED_PIXELS ? map.values : [];
   cells.forEach((value, cell) => {

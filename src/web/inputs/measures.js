@@ -35,7 +35,7 @@ function withEntry(entries, key, text) {
  */
 function withWeight(name, text, result) {
   const request = current();
-  const weights = weightsOf(request, result.model.summary.reward_measure);
+  const weights = weightsOf(request, result.model);
   const next = withEntries(request, "weights", withEntry(weights, name, text));
   // A weighted sum would be maximised, even that of a model of costs.
   const { objective } = result.solution.answer;
@@ -104,19 +104,36 @@ function shadowPrice(name, { request, solution }) {
   return own.length ? formatNumber(Math.max(...own), 4) : "";
 }
 
+/**
+ * A model checker's reward structures are evaluated only once the request names them.
+ * @param {string} name
+ * @param {Result} result
+ */
+function isUnreported(name, { solution: { answer } }) {
+  const canBe = answer.converged && answer.start_value !== undefined && !answer.nature;
+  return canBe && answer.start_measures?.[name] === undefined;
+}
+
+/** @param {string[]} measures */
+function reportButton(measures) {
+  const button = html("button", { class: "link" }, "Compute");
+  button.addEventListener("click", () => change(withOptions(current(), { measures })));
+  return button;
+}
+
 /** @param {Request} request */
 export function showMeasures(request) {
   const result = resultFor(request);
-  const { measure_names: names = [], reward_measure: own } = result?.model.summary ?? {};
+  const names = result?.model.summary.measure_names ?? [];
   const card = byId("measures-card");
-  card.hidden = names.every((name) => name === own);
+  card.hidden = names.every((name) => name === result?.model.own);
   if (!result || card.hidden) return;
   const wanted = JSON.stringify([request.id, names]);
   if (wanted !== outline) {
     [outline, rows] = [wanted, names.map(makeRow)];
     byId("measures").replaceChildren(...rows.map(({ element }) => element));
   }
-  const [weights, limits] = [weightsOf(request, own), entriesOf(request, "constraints")];
+  const [weights, limits] = [weightsOf(request, result.model), entriesOf(request, "constraints")];
   const { solution } = result;
   for (const { name, value, weight, least, most, price } of rows) {
     showValue(weight, weights.get(name));
@@ -124,6 +141,8 @@ export function showMeasures(request) {
     showValue(most, limits.get(`${name}.at_most`));
     const amount = Number(solution.answer.start_measures?.[name] ?? NaN);
     value.textContent = formatProved(amount, noiseOf(solution, MEASURE + name));
+    if (isUnreported(name, result)) value.replaceChildren(reportButton(names));
+    weight.disabled = solution.answer.criterion === "reach";
     price.textContent = shadowPrice(name, result);
   }
   byId("measures-note").hidden = solution.answer.start_value !== undefined;

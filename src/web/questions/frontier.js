@@ -71,12 +71,12 @@ function solveButton({ result }, weights) {
  * less is taken to be better.
  * @param {Scene["result"]} result
  */
-function usualAims({ request, model: { summary }, solution }) {
-  const weights = weightsOf(request, summary.reward_measure);
+function usualAims({ request, model, solution }) {
+  const weights = weightsOf(request, model);
   const sense = solution.answer.objective === "minimize" ? -1 : 1;
   const gain = (/** @type {string} */ name) => Math.sign(sense * (weights.get(name) ?? 0));
   const rank = (/** @type {string} */ name) => gain(name) + 2 * Math.abs(gain(name));
-  const names = summary.measure_names?.toSorted((a, b) => rank(b) - rank(a)) ?? [];
+  const names = model.summary.measure_names?.toSorted((a, b) => rank(b) - rank(a)) ?? [];
   return names.map((name) => `${gain(name) > 0 ? "+" : "-"}${name}`);
 }
 

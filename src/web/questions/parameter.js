@@ -101,7 +101,7 @@ export const parameterQuestion = {
     const words = wordsFor(solution);
     const title = `${solution.amounts.gain ? words.gain : words.value} from the start`;
     const measures = Object.keys(results.find((one) => one.converged)?.start_measures ?? {}).filter(
-      (measure) => measure !== model.summary.reward_measure,
+      (measure) => measure !== model.own,
     );
     /** @type {(title: string, color: number, read: (result: (typeof results)[0]) => unknown[]) => import("../base/figure.js").Figure} */
     const figure = (title, color, read) => {

@@ -90,7 +90,7 @@ function comparisons(rule, { solution, model }) {
     return fact(name, texts.join(" against "));
   };
   const measures = Object.keys(rule.answer.start_measures ?? {}).filter(
-    (name) => name !== model.summary.reward_measure,
+    (name) => name !== model.own,
   );
   return [
     compare("From the start", "values", (answer) => answer.start_value),

@@ -5,6 +5,7 @@ import { parseReply } from "../answer/solution.js";
 import { labelOf, labelText } from "../answer/space.js";
 import { html } from "../base/dom.js";
 import { formatNumber, plural } from "../base/format.js";
+import { readOption } from "../request/options.js";
 
 /** @import { Label, Schemas } from "../base/types.js" */
 /** @import { Scene } from "../views/scene.js" */
@@ -51,8 +52,9 @@ export const sweepQuestion = {
   text: () =>
     "Does the decision depend on gamma? Solve across its range, and find where the policy switches.",
 
-  prepare({ model, solution }) {
-    if (solution.answer.criterion === "reach") return "The chance of a goal has no gamma.";
+  prepare({ result: { request }, model, solution }) {
+    if (readOption(request, "goal") || readOption(request, "property"))
+      return "A question about a goal has no gamma.";
     if (solution.answer.shadow_prices) return "Under a budget, chart gamma as a parameter instead.";
     if (model.summary.n_states > MOST_STATES)
       return "This model is too large for that here: call /sweep itself.";

@@ -52,13 +52,13 @@ export function entriesOf(request, key) {
 }
 
 /**
- * Without weights, the model's own reward counts alone.
+ * Those that are in effect.
  * @param {Request} request
- * @param {string | undefined} own
+ * @param {import("../answer/solution.js").Model} model
  */
-export function weightsOf(request, own) {
+export function weightsOf(request, { summary }) {
   const weights = entriesOf(request, "weights");
-  return weights.size || !own ? weights : new Map([[own, 1]]);
+  return weights.size ? weights : new Map(Object.entries(summary.own_weights ?? {}));
 }
 
 /** @param {string} limit Such as `cost.at_most`. */

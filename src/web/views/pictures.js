@@ -52,8 +52,7 @@ function furtherAmounts({ solution, model }) {
   const { answer } = solution;
   // They would depend on what nature picks.
   if (answer.nature) return [];
-  const { measure_names: names = [], reward_measure: own } = model.summary;
-  const measures = names.filter((name) => name !== own);
+  const measures = model.summary.measure_names?.filter((name) => name !== model.own) ?? [];
   const keys = [
     ...measures.map((name) => MEASURE + name),
     answer.horizon ? "distribution_by_stage" : "stationary",

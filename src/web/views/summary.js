@@ -85,12 +85,12 @@ function ignoredColumns({ solution, model }) {
 /** @param {Result} result */
 function measureFacts({ solution, model }) {
   return Object.entries(solution.answer.start_measures ?? {})
-    .filter(([name]) => name !== model.summary.reward_measure)
+    .filter(([name]) => name !== model.own)
     .slice(0, MOST_MEASURES)
     .map(([name, amount]) =>
       fact(
         shorten(name, 16),
-        formatProved(Number(amount ?? NaN), noiseOf(solution, MEASURE + name), 4),
+        formatProved(Number(amount ?? NaN), noiseOf(solution, MEASURE + name), 5),
       ),
     );
 }
