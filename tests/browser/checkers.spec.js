@@ -24,9 +24,9 @@ test(
     await expect(page.locator("#start-value")).toHaveText("0.992000");
     expect(await pointAt(page, "policy", 1, 0)).toBe("used = 1, got = false: action send");
     await press(page, "Compute");
-  // Each try takes one unit, and follows a loss.
-  await expect(page.locator("#measures")).toContainText("energy1.24");
-  await enter(page, "tries", "1");
+    // Each try takes one unit, and follows a loss.
+    await expect(page.locator("#measures")).toContainText("energy1.24");
+    await enter(page, "tries", "1");
     await enter(page, "loss", "0.5");
     await expect(page.locator("#start-value")).toHaveText("0.500000");
     await enter(page, "Property", "P>0.6 [F got]");
