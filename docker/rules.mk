@@ -13,7 +13,8 @@ EMBEDDED_PACKAGES := libarchive-dev libboost-dev libfast-float-dev libjs-chart.j
 
 # ---- The shared library. Before 1.0, each minor version may change the structs.
 
-SONAME := libmdpd.so.$(basename $(VERSION))
+SOVERSION := $(basename $(VERSION))
+SONAME := libmdpd.so.$(SOVERSION)
 
 # Never unloaded, since its helper threads last as long as the process.
 $(BUILD)/$(SONAME): $(BUILD)/obj/libmdpd.o
@@ -24,7 +25,7 @@ $(BUILD)/$(SONAME): $(BUILD)/obj/libmdpd.o
 
 # Outside /usr, the loader has to be told where the library is.
 RPATH = $(if $(filter /usr,$(PREFIX)),,-Wl$(COMMA)-rpath$(COMMA)$${libdir})
-fill_template = sed $(foreach name,VERSION BINDIR LIBDIR INCLUDEDIR RPATH MAINTAINER, \
+fill_template = sed $(foreach name,VERSION SOVERSION BINDIR LIBDIR INCLUDEDIR RPATH MAINTAINER, \
 	-e 's|@$(name)@|$($(name))|')
 # $(call install_template,TEMPLATE,FOLDER)
 install_template = $(fill_template) docker/package/$(1).in | \
@@ -57,7 +58,8 @@ uninstall: ## Remove what `make install` put in place; jobs and stored models st
 deb: ## Build the Debian packages, as build/deb/*.deb
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) build-essential debhelper
 	@rm -rf build/deb && mkdir -p build/deb/mdpd && cp -r docker/package/debian build/deb/mdpd/
-	@cd build/deb/mdpd/debian && for file in changelog control; do \
+	@cd build/deb/mdpd/debian && mv libmdpd.install libmdpd$(SOVERSION).install && \
+		for file in changelog control; do \
 		$(fill_template) -e "s|@DATE@|$$(date -R)|" $$file.in >$$file; done
 	cd build/deb/mdpd && MAKEFLAGS= MAKELEVEL= DEB_BUILD_OPTIONS=noautodbgsym \
 		dpkg-buildpackage --build=binary --no-sign --jobs=$(JOBS)

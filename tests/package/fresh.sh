@@ -48,5 +48,6 @@ check "it enables the service" test -L "$root/etc/systemd/system/multi-user.targ
 check_server "the packaged program" 'mdpd --listen ADDRESS'
 check "the library's packages install" install_packages '/srv/libmdpd*.deb gcc libc6-dev pkg-config'
 check_library "the packaged library"
-check "the packages purge" inside 'dpkg --purge mdpd libmdpd-dev libmdpd0.1'
+library=$(dpkg-deb --field "$scratch"/libmdpd[0-9]*.deb Package)
+check "the packages purge" inside "dpkg --purge mdpd libmdpd-dev $library"
 check "they leave no file" prints "" find "$root"/{usr,etc} -name '*mdpd*'
