@@ -1,4 +1,4 @@
-"""How quickly the dashboard responds, in Chromium with no GPU. tests/browser/timings.js drives it."""
+"""How quickly the dashboard responds, in Chromium. tests/browser/timings.js drives it."""
 
 from __future__ import annotations
 

@@ -15,9 +15,10 @@ def npy(shape: tuple[int, ...], numbers: list[float]) -> bytes:
 
 
 actions = 2 if "square" in sys.argv else 1
+name = "P.npy" if actions > 1 else "transition_probabilities.npy"
 archive = io.BytesIO()
 with zipfile.ZipFile(archive, "w") as arrays:
-    arrays.writestr("P.npy" if actions > 1 else "transition_probabilities.npy", npy((2, actions, 2), actions * [1, 0, 0, 1]))
+    arrays.writestr(name, npy((2, actions, 2), actions * [1, 0, 0, 1]))
     arrays.writestr("rewards.npy", npy((2, actions), actions * [3] + actions * [1]))
     arrays.writestr("gamma.npy", npy((), [0.5]))
 sys.stdout.buffer.write(archive.getvalue())
