@@ -9,7 +9,6 @@ import io
 import json
 import statistics
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from families import by_hand
 
 TOLERANCE = 1e-6
 REPEAT_SECONDS = 1.5
-OWN_MODELS = Path(__file__).with_name("models")
+OWN_MODELS = harness.ROOT / "tests/formulas/models"
 
 CASES: list[tuple[str, dict[str, Any]]] = [
     ("perishable", {"life": 4, "lead": 2}),

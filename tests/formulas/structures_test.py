@@ -2,6 +2,7 @@
 
 import json
 import unittest
+from operator import sub
 from pathlib import Path
 
 from answers import post
@@ -9,7 +10,7 @@ from factored_test import EXAMPLES, FLAT, check_agreement, is_factored
 from random_test import answer_in
 from server import serve
 
-MODELS = Path(__file__).parents[1] / "bench" / "models"
+MODELS = Path(__file__).with_name("models")
 # Each is still small enough to be written out.
 SIZES = {
     "bandits": {"arms": 4},
@@ -81,13 +82,46 @@ class Structures(unittest.TestCase):
             x' = (x + step + slip) % 40
             luck ~ poisson(3)
             reward = luck * (x == 0)
-        """.replace("\n            ", "\n")
+        """
         with serve() as server:
             found, truth = (
                 answer_in(post(server, "/solve", text, gamma=0.9, **more)) for more in ({}, FLAT)
             )
         self.assertEqual(found["policy"], truth["policy"])
         self.assertEqual([found["policy"][x] for x in (0, 20)], [-1, -1])
+
+    def test_states_of_tiny_value_get_their_best_action(self):
+        """A prize at the end of a long road, beside noise that makes the rows too many."""
+        text = """
+            state road in 0..120
+            state noise[parts] in 0..3
+            action walk in 0..1
+            hit[i] ~ uniform(0..3) for i in 0..parts - 1
+            noise'[i] = (noise[i] + hit[i]) % 4 for i in 0..parts - 1
+            road' = road if road == 0 else min(road + walk, 120)
+            reward = road == 120
+        """
+        with serve() as server:
+            for parts in 3, 6:
+                at = [[road] + [1] * parts for road in range(121)]
+                model = f"param parts = {parts}\n{text}"
+                answer = answer_in(post(server, "/solve", model, gamma=0.5, at=at))
+                self.assertEqual(answer["status"], "optimal")
+                self.assertTrue(parts == 3 or is_factored(answer))
+                self.assertEqual(answer["policy"][1:120], [1] * 119)
+                self.assertEqual(answer["values"][0], 0)
+                for road in range(1, 121):
+                    self.assertAlmostEqual(answer["values"][road] / 2.0 ** (road - 119), 1, 7)
+
+    def test_a_huge_trap_leaves_the_other_states_their_best_action(self):
+        text = text_of("maintenance").replace("state wear", "state trapped in 0..1\nstate wear")
+        text = text.replace("cost = (", "cost = (1e15 * trapped + ")
+        with serve() as server:
+            found = answer_in(post(server, "/solve", text, parameters={"parts": 6, "broken": 5}))
+            truth = solve(server, "maintenance", {"parts": 6, "broken": 5})
+        self.assertTrue(is_factored(found))
+        self.assertTrue(found["policy"][: 6**6] == truth["policy"])
+        self.assertLess(max(map(abs, map(sub, found["values"], truth["values"]))), 1e-4)
 
     def test_what_fits_neither_way_is_refused_with_the_cause(self):
         text = (

@@ -137,7 +137,7 @@ static void put_actions(npy_builder *array, npy_place *place, const member_array
     size_t stages = by_stage ? data->stages : 1, rows = answer_state_count(whole);
     const labels *set = holds_indices(whole, data->id) ? NULL : whole->actions.set;
     if (!array->items) {
-        array->is_narrow = by_stage;
+        array->is_narrow = by_stage || label_part_count(set) > 1;
         admit_actions(array, (label_space){set, whole->actions.count, NULL});
         measure_actions(array, *place, source, label_part_count(set), stages);
         return;

@@ -100,7 +100,7 @@ static bool apply(bellman_operator *op, iterate *at) {
                      op->gamma,
                      t->base.at_end,
                      pay_of(t),
-                     TIE_MARGIN * largest_value,
+                     t->base.has_no_margin ? 0 : TIE_MARGIN * largest_value,
                      false,
                      t->paid ? t->tables.passes.first_choice : t->tables.passes.count};
     t->chain.is_stale |= !t->paid || !t->followed;

@@ -10,9 +10,11 @@ typedef struct solving {
     free_search search;
     settings how;
     double most_work, more_a_step;
-    double steps;  /* no policy's expected steps, discounted, are more */
-    double offset; /* the values are the improved ones plus this */
-    double *base;  /* that, for the tracked states */
+    double steps;   /* no policy's expected steps, discounted, are more */
+    double offset;  /* the values are the improved ones plus this */
+    double *base;   /* that, for the tracked states */
+    double *scales; /* of the states, once they are needed */
+    scratch arrays;
     result *out;
 } solving;
 
@@ -101,6 +103,89 @@ static void prove(solving *job) {
     job->out->target = control_target(s->control, magnitude);
 }
 
+static bool take_backup(solving *job) {
+    free_search *s = &job->search;
+    control *c = s->control;
+    if (!free_search_back_up(s))
+        return false;
+    prove(job);
+    for (uint32_t i = 0; i < c->n_tracked; i++)
+        job->base[c->tracked_at[i]] = job->offset;
+    control_record(c, &s->at.last, s->at.improved, job->base, job->out->bound, job->out->target);
+    return true;
+}
+
+/* ---- Each state at its own scale. */
+
+/* A state's scale is the size of its value and of those that it leads to. */
+static bool find_scales(solving *job) {
+    free_search *s = &job->search;
+    uint32_t n = s->t->op.n_states;
+    if (!job->scales && !(job->scales = scratch_new(&job->arrays, double, n)))
+        return false;
+    for (uint32_t state = 0; state < n; state++)
+        job->scales[state] = fabs(s->at.improved[state] + job->offset);
+    s->work += s->t->sweep_work;
+    return s->t->sweep(s->t, job->scales, s->t->op.gamma, job->scales, job->scales);
+}
+
+/* The bound at which every state would be accurate at its own scale. */
+static bool find_finest_target(solving *job, double *target) {
+    const free_search *s = &job->search;
+    double least = larger(s->improved.low + job->offset, -(s->improved.high + job->offset));
+    if (job->out->bound > STATE_ACCURACY * least) {
+        if (!find_scales(job))
+            return false;
+        least = INFINITY;
+        for (uint32_t state = 0; state < s->t->op.n_states; state++)
+            least = s->at.choice[state] == NONE ? least : smaller(least, job->scales[state]);
+    }
+    *target = smaller(*target, STATE_ACCURACY * least);
+    return true;
+}
+
+static double largest_unsettled_change(const solving *job) {
+    const iterate *at = &job->search.at;
+    double share = larger(STATE_ACCURACY / job->steps, NEAR_FLOOR * ROUNDOFF), largest = 0;
+    for (uint32_t state = 0; state < at->op->n_states; state++) {
+        double change = fabs(at->improved[state] - at->values[state]);
+        largest =
+            change > share * job->scales[state] + NEGLIGIBLE ? larger(largest, change) : largest;
+    }
+    return largest;
+}
+
+/* A Newton step spreads the rounding of the largest values over all states, but plain backups round
+ * each by its own terms. Values that cannot be told from 0 start from there. */
+static free_outcome settle_small_states(solving *job) {
+    free_search *s = &job->search;
+    double doubt = is_textbook(job->how.algorithm) ? 0 : job->out->bound, lowest = INFINITY;
+    bool was_proven = job->out->bound <= job->out->target;
+    s->is_relative = false;
+    s->t->has_no_margin = true;
+    for (uint32_t idle = 0; idle <= FREE_PATIENCE; doubt = 0) {
+        for (uint32_t state = 0; state < s->t->op.n_states; state++) {
+            double value = s->at.improved[state] + job->offset;
+            s->at.values[state] = fabs(value) <= doubt ? 0 : value;
+        }
+        if (!take_backup(job) || !find_scales(job))
+            return FREE_FAILED;
+        double left = largest_unsettled_change(job);
+        if ((left == 0 && job->out->bound <= job->out->target) || control_must_stop(s->control))
+            return FREE_SOLVED;
+        if (left == 0 && !was_proven)
+            return FREE_STALLED;
+        if (s->work > job->most_work)
+            return FREE_TIRED;
+        left = left ? left : job->out->bound;
+        idle = left < lowest ? 0 : idle + 1;
+        lowest = smaller(lowest, left);
+    }
+    return FREE_STALLED;
+}
+
+/* ---- The iteration. */
+
 /* Its work is used up, and at its pace so far it would need half as much again. */
 static bool is_tired(const solving *job, double first_bound) {
     double work = job->search.work, come = log(first_bound / job->out->bound);
@@ -108,34 +193,40 @@ static bool is_tired(const solving *job, double first_bound) {
     return work > job->most_work && !(work * to_go < come * job->most_work / 2);
 }
 
+/* Value iteration may rightly take a step for each state before its residual falls. */
+static bool has_stalled(const solving *job) {
+    const free_search *s = &job->search;
+    bool is_patient = is_textbook(job->how.algorithm) && s->idle < job->steps &&
+                      residual_of(&s->at.last) > noise_of(&s->at.last) / 4;
+    return !is_patient && free_search_has_stalled(s);
+}
+
 static free_outcome converge(solving *job) {
     free_search *s = &job->search;
-    control *c = s->control;
+    const result *out = job->out;
     restart(s, job->how.initial);
     for (double first_bound = INFINITY;;) {
-        if (!free_search_back_up(s))
+        if (!take_backup(job))
             return FREE_FAILED;
-        prove(job);
-        for (uint32_t i = 0; i < c->n_tracked; i++)
-            job->base[c->tracked_at[i]] = job->offset;
-        control_record(c, &s->at.last, s->at.improved, job->base, job->out->bound,
-                       job->out->target);
-        if (job->out->bound <= job->out->target || control_must_stop(c))
+        double target = out->target, noise = noise_of(&s->at.last);
+        bool is_proven = out->bound <= target,
+             settles = settles_each_state(s->control) && !out->gain;
+        if (is_proven && settles && !find_finest_target(job, &target))
+            return FREE_FAILED;
+        if (out->bound <= target || control_must_stop(s->control))
             return FREE_SOLVED;
-        first_bound = isfinite(first_bound) ? first_bound : job->out->bound;
+        if (settles && (has_stalled(job) || (is_proven && is_textbook(job->how.algorithm))))
+            return settle_small_states(job);
+        first_bound = isfinite(first_bound) ? first_bound : out->bound;
         if (s->at.last.policy_changes > SETTLED_POLICY * s->t->op.n_states)
             job->most_work += job->more_a_step;
-        if (is_tired(job, first_bound))
+        if (!is_proven && is_tired(job, first_bound))
             return FREE_TIRED;
-        /* Value iteration may rightly take a step for each state before its residual falls. */
-        bool is_patient = is_textbook(job->how.algorithm) && s->idle < job->steps &&
-                          residual_of(&s->at.last) > noise_of(&s->at.last) / 4;
-        if (!is_patient && free_search_has_stalled(s))
+        if (has_stalled(job))
             return FREE_STALLED;
-        double noise = noise_of(&s->at.last);
         if (is_textbook(job->how.algorithm))
             memcpy(s->at.values, s->at.improved, s->t->op.n_states * sizeof(double));
-        else if (!free_search_step(s, larger(job->out->target / job->steps - noise, noise / 8)))
+        else if (!free_search_step(s, larger(target / job->steps - noise, noise / 8)))
             return FREE_FAILED;
     }
 }
@@ -154,25 +245,26 @@ static void take_result(const solving *job) {
 free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, work_allowance allowed,
                                result *out) {
     size_t n = t->op.n_states;
-    scratch arrays = {0};
     bool is_total = t->op.gamma == 1 && !out->gain;
     solving job = {.search = {c,
                               t,
-                              {&t->op, scratch_new(&arrays, double, n + 1), .improved = out->values,
-                               .choice = out->choice},
+                              {&t->op, .improved = out->values, .choice = out->choice},
                               !t->ends && !is_total && !is_textbook(how.algorithm)},
                    .how = how,
                    .most_work = allowed.work,
                    .more_a_step = allowed.each_step,
                    .steps = out->gain ? 1 : 1 / (1 - t->op.gamma),
-                   .base = c->n_tracked ? scratch_new(&arrays, double, n) : NULL,
                    .out = out};
+    job.search.at.values = scratch_new(&job.arrays, double, n + 1);
+    job.base = c->n_tracked ? scratch_new(&job.arrays, double, n) : NULL;
     memset(out->choice, 0xff, n * sizeof *out->choice);
-    free_outcome outcome = arrays.failed ? FREE_FAILED : is_total ? count_steps(&job) : FREE_SOLVED;
+    free_outcome outcome = job.arrays.failed ? FREE_FAILED
+                           : is_total        ? count_steps(&job)
+                                             : FREE_SOLVED;
     if (outcome == FREE_SOLVED || outcome == FREE_TIRED)
         outcome = converge(&job);
     if (outcome != FREE_FAILED && outcome != FREE_ENDLESS)
         take_result(&job);
-    scratch_free(&arrays);
+    scratch_free(&job.arrays);
     return outcome;
 }

@@ -14,6 +14,7 @@ struct matrix_free {
      * terminal state is then one step from the sink, which is worth `at_end`. */
     bool pays;
     double at_end;
+    bool has_no_margin; /* for ties, which would swallow the choices of states of tiny value */
 
     /* out = base + scale P values, for the chain P of the last backup's choice. `out` may be either
      * of the others. False if it could not be made. */
