@@ -135,6 +135,7 @@ test("of a million states with variables, only the slice in view is fetched", as
   await expect(column(page, 5).first()).toHaveText(/^140(\.0+)?$/);
   expect(sizes).toHaveLength(2);
   expect(Math.max(...(await Promise.all(sizes)))).toBeLessThan(1e6);
+  page.removeAllListeners("response");
 
   await slider(page, "Gamma slider").fill("0");
   await expect(column(page, 5).first()).toHaveText("70");

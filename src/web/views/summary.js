@@ -121,19 +121,18 @@ export function showSummary(result) {
     icon(answer.converged ? TICK : PAUSE),
     STATUS_NAMES[answer.status],
   );
-  const sizes = [
-    fact("Iterations", formatCount(answer.iterations)),
-    fact("Solve time", formatSeconds(answer.timing.solve)),
-    fact("States", formatCount(summary.n_states)),
-    fact("Actions", formatCount(summary.n_actions)),
-  ];
-  for (const size of [...measures, ...sizes]) size.className = "minor";
+  const size = fact(
+    `${plural(summary.n_states, "state")}, ${plural(summary.n_actions, "action")}`,
+    `${plural(answer.iterations, "iteration")} in ${formatSeconds(answer.timing.solve)}`,
+  );
+  size.className = "minor size";
+  for (const measure of measures) measure.className = "minor";
   byId("facts").replaceChildren(
     fact("Status", status),
     ...resultFacts(solution),
     ...measures,
     fact("Error bound", formatBound(answer.error_bound)),
-    ...sizes,
+    size,
   );
   const text = [promiseOf(solution), ...remarksOn(result)].join(" ");
   byId("promise").replaceChildren(text, ...ignoredColumns(result));
