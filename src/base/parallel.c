@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include "base/pages.h"
 #include "base/team.h"
 
 #include <sys/param.h>
@@ -8,6 +9,8 @@
 enum {
     RANGE_WORK = 12000
 };
+
+#define SMALL_PAGE 4096
 
 typedef struct division {
     range_boundary *boundary; /* NULL for ranges of equal length */
@@ -37,4 +40,14 @@ uint32_t parallel_range_by(range_boundary *boundary, const void *items, uint32_t
     }
     team_run(ranges, run_range, &(division){boundary, items, count, ranges, task, context});
     return ranges;
+}
+
+static void touch_pages(void *block, range pages) {
+    for (size_t page = pages.begin; page < pages.end; page++)
+        ((char *)block)[page * SMALL_PAGE] = 0;
+}
+
+void parallel_touch(void *block, size_t bytes) {
+    if (block && bytes > HUGE_PAGE)
+        parallel_range(bytes / SMALL_PAGE, bytes / HUGE_PAGE * 2 * RANGE_WORK, touch_pages, block);
 }

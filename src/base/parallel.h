@@ -31,4 +31,8 @@ static inline uint32_t parallel_range(uint32_t count, size_t work, range_task *t
     return parallel_range_by(NULL, NULL, count, work, task, context);
 }
 
+/* For a block that one thread is about to fill. The system takes longer to supply a new page than a
+ * pass takes to write it, so all cores ask for them. It sets some of the bytes to 0. */
+void parallel_touch(void *block, size_t bytes);
+
 #endif

@@ -37,6 +37,7 @@ void pay_only_for_goal(problem *p, scratch *owner, const mdpd_model *model, doub
     bool pays = model->reward_min != 0 || model->reward_max != 0;
     p->reward = pays ? scratch_zero(owner, double, p->n_pairs) : model->reward;
     double *worth = scratch_zero(owner, double, p->n_states);
+    parallel_touch(worth, p->n_states * sizeof *worth);
     for (uint32_t state = 0; worth && state < p->n_states; state++)
         if (model->goal.states[state])
             worth[state] = sign;
@@ -129,6 +130,7 @@ bool solve_until_goal(call *job, settings how) {
     double miss = job->sign * worth_of_missing(job->model, job->options);
     problem p = problem_borrow(&job->problem);
     double *worth = scratch_new(&p.owned, double, n + (size_t)1);
+    parallel_touch(worth, n * sizeof *worth);
     for (uint32_t state = 0; worth && state <= n; state++)
         worth[state] = state < n && goal[state] ? worth_of(&p, state) : miss;
     p.worth = worth;

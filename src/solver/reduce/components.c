@@ -310,6 +310,7 @@ static bool solve(decomposition *job) {
     control *c = job->control;
     const problem *p = job->p;
     uint64_t iterations_before = c->iterations;
+    parallel_touch(job->out->choice, p->n_states * sizeof *job->out->choice);
     for (uint32_t state = 0; state < p->n_states; state++) {
         job->out->choice[state] = is_terminal(p, state) ? NONE : p->first_pair[state];
         job->n_active += !is_terminal(p, state);

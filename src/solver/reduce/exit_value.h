@@ -59,6 +59,8 @@ static inline bool know_only_ends(known_values *known, const problem *p, double 
     value_tail *tails = scratch_new(owner, value_tail, SHARED_TAILS + more + 1);
     if (owner->failed)
         return false;
+    parallel_touch(high, p->n_states * sizeof *high);
+    parallel_touch(mark, p->n_states * sizeof *mark);
     for (uint32_t state = 0; state < p->n_states; state++) {
         high[state] = is_terminal(p, state) ? worth_of(p, state) : 0;
         mark[state] = is_terminal(p, state) ? ~(uint32_t)EXACT_TAIL : 0;

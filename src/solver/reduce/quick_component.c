@@ -91,6 +91,7 @@ static bool make_room(quick_solver *q, const uint32_t *states, uint32_t count) {
     size_t n = MIN(entries, p->n_states) + 2; /* each member has an entry that stays inside */
     if (n <= q->room_for_states && pairs <= q->room_for_pairs && entries <= q->room_for_entries)
         return true;
+    size_t used_pairs = pairs, used_entries = entries;
     n = q->room_for_states = grown(q->room_for_states, n);
     pairs = q->room_for_pairs = grown(q->room_for_pairs, pairs);
     entries = q->room_for_entries = grown(q->room_for_entries, entries);
@@ -112,6 +113,10 @@ static bool make_room(quick_solver *q, const uint32_t *states, uint32_t count) {
     q->distance = scratch_new(&q->owned, uint32_t, n);
     q->is_sure = scratch_new(&q->owned, bool, n);
     q->usable = scratch_new(&q->owned, bool, MAX(pairs, n));
+    parallel_touch(q->first_entry, used_pairs * sizeof *q->first_entry);
+    parallel_touch(q->reward, used_pairs * sizeof *q->reward);
+    parallel_touch(q->next, used_entries * sizeof *q->next);
+    parallel_touch(q->probability, used_entries * sizeof *q->probability);
     return !q->owned.failed;
 }
 

@@ -169,6 +169,7 @@ static bool make_room(sweep_plan *plan, const problem *p) {
     plan->state_at = scratch_new(&plan->owned, uint32_t, n);
     plan->place = scratch_new(&plan->owned, uint32_t, n);
     plan->steps = scratch_new(&plan->owned, sweep_step, steps);
+    parallel_touch(plan->steps, p->n_pairs * sizeof *plan->steps);
     return !plan->owned.failed;
 }
 
