@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <time.h>
 
 enum {
     MOST_KEPT_RUNS = 256
@@ -20,6 +21,22 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static run kept[MOST_KEPT_RUNS];
 static int n_kept;
 static atomic_size_t kept_bytes; /* written under the lock */
+
+static _Atomic enum {
+    HUGE_ALWAYS,
+    HUGE_WHILE_QUICK,
+    SMALL
+} policy;
+
+/* What as many small pages would take, and some more for their slower use. */
+#define SLOW_PAGE_SECONDS 1.5e-3
+
+/* Unlike the clock, it leaves out waiting for a core. */
+static double thread_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
 
 static void *cut_front(int index, size_t bytes) {
     char *start = kept[index].start;
@@ -67,6 +84,25 @@ static void displace(size_t bytes) {
     pages_keep_at_most(held > bytes ? held - bytes : 0);
 }
 
+void pages_expect_one_use(void) {
+    policy = HUGE_WHILE_QUICK;
+}
+
+/* A virtual machine may hand its free huge pages back to the host, and then takes fifty times as
+ * long to supply one. Its small pages mostly stay. */
+static void ask_for_huge_pages(char *start, size_t bytes) {
+    if (policy != SMALL)
+        madvise(start, bytes, MADV_HUGEPAGE);
+    if (policy != HUGE_WHILE_QUICK)
+        return;
+    double before = thread_seconds();
+    *(volatile char *)start = 0;
+    if (thread_seconds() - before > SLOW_PAGE_SECONDS) {
+        policy = SMALL;
+        madvise(start, bytes, MADV_NOHUGEPAGE);
+    }
+}
+
 static void *map_aligned(size_t bytes) {
     char *mapped =
         mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -76,7 +112,7 @@ static void *map_aligned(size_t bytes) {
     if (lead)
         munmap(mapped, lead);
     munmap(mapped + lead + bytes, HUGE_PAGE - lead);
-    madvise(mapped + lead, bytes, MADV_HUGEPAGE);
+    ask_for_huge_pages(mapped + lead, bytes);
     return mapped + lead;
 }
 

@@ -23,4 +23,8 @@ void pages_give(void *run, size_t bytes);
 /* Returns kept runs to the system until at most `bytes` are kept. */
 void pages_keep_at_most(size_t bytes);
 
+/* For a process that ends after one request, so that slow huge pages would not pay for themselves.
+ * It turns to small pages if it meets one. */
+void pages_expect_one_use(void);
+
 #endif

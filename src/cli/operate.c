@@ -1,6 +1,7 @@
 /* An operation on a file, through the same code as the server's. */
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/pages.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/values.h"
@@ -126,6 +127,7 @@ static bool run(const api_operation *operation, api_request *request, bool *is_u
 bool command_operate(flags *given, const api_operation *operation, bool *is_unproven,
                      mdpd_error *error) {
     flags_apply_limits(given);
+    pages_expect_one_use();
     api_request request = request_within(&given->server.limits);
     request.parameters = given->options;
     request.n_parameters = given->n_options;
