@@ -204,13 +204,22 @@ static bool find_size(const flat_space *space, const model_need *need, const wat
     return ok;
 }
 
+static bool look_for_fault(const mdpd_model *made, const watch *limits, uint32_t *state,
+                           mdpd_error *error) {
+    control stops = {.deadline = limits->started + limits->time_limit, .monitor = limits->monitor};
+    bool ok = !made->factors->may_fail || find_faulty_state(made, &stops, state, error);
+    if (stops.interrupted)
+        watch_goes_on(limits, error); /* to say why */
+    return ok;
+}
+
 /* The factors show which state has a fault, and its rows say what that is. Should they have none,
  * they are the model. */
 static bool try_factors(program **source, flat_space **space, factoring_request *request,
                         mdpd_model **made, mdpd_error *error) {
     uint32_t faulty = NONE;
     bool ok = factored_model(*source, *space, request, made, error) &&
-              (!*made || !(*made)->factors->may_fail || find_faulty_state(*made, &faulty, error)) &&
+              (!*made || look_for_fault(*made, request->limits, &faulty, error)) &&
               (faulty == NONE || flat_check_state(*space, 0, faulty, error));
     if (!ok || faulty != NONE)
         mdpd_model_free(take(*made));

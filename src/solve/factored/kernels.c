@@ -10,19 +10,19 @@ typedef uint64_t quad_marks __attribute__((vector_size(32), aligned(8), may_alia
 
 /* Calls `function` on `quads` groups of lanes from `lane`. The last call may overlap those before.
  */
-#define FOR_GROUPS(function, job, row, most)                                                       \
+#define FOR_GROUPS(function, job, row, most, ...)                                                  \
     for (size_t lane = 0, left; (left = (job)->width - lane);) {                                   \
         if (left >= 4 * (most)) {                                                                  \
-            function(job, row, lane, most);                                                        \
+            function(job, row, lane, most, ##__VA_ARGS__);                                         \
             lane += 4 * (most);                                                                    \
         } else if (left > 8 && (job)->width >= 16) {                                               \
-            function(job, row, left < 16 ? (job)->width - 16 : lane, 4);                           \
+            function(job, row, left < 16 ? (job)->width - 16 : lane, 4, ##__VA_ARGS__);            \
             lane += left < 16 ? left : 16;                                                         \
         } else if (left > 4 && (job)->width >= 8) {                                                \
-            function(job, row, left < 8 ? (job)->width - 8 : lane, 2);                             \
+            function(job, row, left < 8 ? (job)->width - 8 : lane, 2, ##__VA_ARGS__);              \
             lane += left < 8 ? left : 8;                                                           \
         } else {                                                                                   \
-            function(job, row, left < 4 ? (job)->width - 4 : lane, 1);                             \
+            function(job, row, left < 4 ? (job)->width - 4 : lane, 1, ##__VA_ARGS__);              \
             lane += left < 4 ? left : 4;                                                           \
         }                                                                                          \
     }
@@ -73,7 +73,14 @@ ALWAYS_INLINE uint64_t mark_of(const factor *layer, size_t edge) {
     return (uint64_t)(layer->digit[edge] * layer->digit_stride) << MARK_ACTION_SHIFT;
 }
 
-ALWAYS_INLINE void choose_lanes(const layer_work *job, size_t row, size_t lane, int quads) {
+/* The least that ties with `value`. */
+ALWAYS_INLINE double tied_with(const layer_work *job, double value) {
+    double margin = job->ties.share * fabs(value);
+    return value - (margin < job->ties.widest ? margin : job->ties.widest);
+}
+
+ALWAYS_INLINE void choose_lanes(const layer_work *job, size_t row, size_t lane, int quads,
+                                bool by_size) {
     const factor *layer = job->layer;
     quad best[4];
     quad_marks marks[4];
@@ -90,7 +97,12 @@ ALWAYS_INLINE void choose_lanes(const layer_work *job, size_t row, size_t lane, 
 #pragma GCC unroll 4
         for (int i = 0; i < quads; i++) {
             quad value = paid + ((const quad *)(job->in.values + at))[i];
-            quad_marks wins = (quad_marks)(value - job->margin > best[i]);
+            quad margin = ALL(job->ties.widest);
+            if (by_size) {
+                quad own_margin = job->ties.share * SIZE_OF(value);
+                margin = BLEND(own_margin < margin, own_margin, margin);
+            }
+            quad_marks wins = (quad_marks)(value - margin > best[i]);
             best[i] = (quad)CHOOSE(wins, value, best[i]);
             marks[i] = CHOOSE(wins, ((const quad_marks *)(job->in.marks + at))[i] + own, marks[i]);
         }
@@ -128,12 +140,12 @@ ALWAYS_INLINE double scan_run(const layer_work *job, size_t *first, size_t end) 
         raise_lanes(&most[0], &most[1]);
         double found = greatest_lane(&most[0]);
         best = larger(found, best);
-        block = found - job->margin > leader ? at : block;
-        leader = found - job->margin > leader ? found : leader;
+        block = tied_with(job, found) > leader ? at : block;
+        leader = block == at ? found : leader;
     }
     for (; at < count; at++)
         best = larger(job->pay * reward[at] + then[at], best);
-    *first += leader >= best - job->margin ? block : count - count % BLOCK;
+    *first += leader >= tied_with(job, best) ? block : count - count % BLOCK;
     return best;
 }
 
@@ -146,7 +158,8 @@ ALWAYS_INLINE void choose_one(const layer_work *job, size_t row, size_t lane) {
     else
         for (size_t one = edge; one < end; one++)
             best = larger(value_of_edge(job, one, lane), best);
-    while (edge < end && !(value_of_edge(job, edge, lane) >= best - job->margin))
+    for (double tied = tied_with(job, best);
+         edge < end && !(value_of_edge(job, edge, lane) >= tied);)
         edge++;
     job->out.values[row * job->width + lane] = best;
     job->out.marks[row * job->width + lane] =
@@ -161,8 +174,10 @@ VECTORISED void apply_layer(void *context, range rows) {
     for (size_t row = rows.begin; row < rows.end; row++) {
         if (job->width >= 4 && layer.kind == FACTOR_CHANCE) {
             FOR_GROUPS(expect_lanes, job, row, 8)
+        } else if (job->width >= 4 && !job->is_strict && isinf(job->ties.share)) {
+            FOR_GROUPS(choose_lanes, job, row, 4, false)
         } else if (job->width >= 4 && !job->is_strict) {
-            FOR_GROUPS(choose_lanes, job, row, 4)
+            FOR_GROUPS(choose_lanes, job, row, 4, true)
         } else if (layer.kind == FACTOR_CHANCE) {
             for (size_t lane = 0; lane < job->width; lane++)
                 job->out.values[row * job->width + lane] = expect_one(job, row, lane);

@@ -4,7 +4,8 @@
 #include "base/memory.h"
 #include "solve/terms.h"
 
-/* Actions whose values differ by no more than this share of the largest value count as equal. */
+/* Actions whose values differ by no more than this share of their size count as equal. That of
+ * the largest value is the most, and stands for all where the values are shifted. */
 #define TIE_MARGIN (16 * ROUNDOFF)
 
 typedef struct finishing {
@@ -17,6 +18,10 @@ typedef struct finishing {
 
 static double pay_of(const factored_operator *t) {
     return t->base.pays ? t->sign : 0;
+}
+
+static bool explain_failure(const factored_operator *t) {
+    return !(t->tables.control && t->tables.control->interrupted) && fail_memory(t->error);
 }
 
 /* ---- The backup. */
@@ -100,14 +105,14 @@ static bool apply(bellman_operator *op, iterate *at) {
                      op->gamma,
                      t->base.at_end,
                      pay_of(t),
-                     t->base.has_no_margin ? 0 : TIE_MARGIN * largest_value,
+                     {t->base.is_shifted ? INFINITY : TIE_MARGIN, TIE_MARGIN * largest_value},
                      false,
                      t->paid ? t->tables.passes.first_choice : t->tables.passes.count};
     t->chain.is_stale |= !t->paid || !t->followed;
+    if (!run_tables(&t->tables, run, &job.table))
+        return explain_failure(t);
     if (t->paid && !follow_stage(t, at))
         return false;
-    if (!run_tables(&t->tables, run, &job.table))
-        return fail_memory(t->error);
     uint32_t ranges = parallel_range(op->n_states, 2 * (size_t)op->n_states, take_states, &job);
     at->last = job.parts[0];
     for (uint32_t slot = 1; slot < ranges; slot++)
@@ -116,7 +121,7 @@ static bool apply(bellman_operator *op, iterate *at) {
         choices += factors->chain[i].kind == FACTOR_CHOICE;
     /* Each choice may keep the value of an action that is short of the best by the margin, or the
      * best value with such an action. */
-    double ties = 2 * choices * run.margin;
+    double ties = 2 * choices * run.ties.widest;
     at->last.loss = ties;
     at->last.rounding = ties + rounding_of_terms(share_with_terms((4 + choices) * ROUNDOFF, terms),
                                                  terms, &at->last);
@@ -126,15 +131,15 @@ static bool apply(bellman_operator *op, iterate *at) {
 static bool sweep(matrix_free *self, const double *values, double scale, const double *base,
                   double *out) {
     factored_operator *t = (factored_operator *)self;
-    return sweep_chain(&t->chain, values, scale, base, out) || fail_memory(t->error);
+    return sweep_chain(&t->chain, values, scale, base, out) || explain_failure(t);
 }
 
 bool takes_first_of_equals(factored_operator *t, const result *found, double doubt, bool *is_so) {
-    table_run run = {found->values, t->base.op.gamma,      0, t->sign, doubt,
+    table_run run = {found->values, t->base.op.gamma,      0, t->sign, {INFINITY, doubt},
                      true,          t->tables.passes.count};
     lane_table table;
     if (!run_tables(&t->tables, run, &table))
-        return fail_memory(t->error);
+        return explain_failure(t);
     *is_so = true;
     for (uint32_t state = 0; table.marks && state < t->model->n_states; state++)
         *is_so &= found->choice[state] == NONE ||
@@ -191,11 +196,13 @@ void factored_operator_close(factored_operator *t) {
 }
 
 /* With the rewards as they are, a fault wins every choice and outweighs every chance. */
-bool find_faulty_state(const mdpd_model *model, uint32_t *state, mdpd_error *error) {
+bool find_faulty_state(const mdpd_model *model, control *limits, uint32_t *state,
+                       mdpd_error *error) {
     factored_operator t;
     iterate at = {0};
-    bool ok = factored_operator_open(&t, model, 1, 1, error) &&
-              (iterate_open(&at, &t.base.op, NULL) || fail_memory(error)) && iterate_back_up(&at);
+    bool ok = factored_operator_open(&t, model, 1, 1, error);
+    t.tables.control = limits;
+    ok = ok && (iterate_open(&at, &t.base.op, NULL) || fail_memory(error)) && iterate_back_up(&at);
     for (*state = 0; ok && *state < model->n_states && isfinite(at.improved[*state]);)
         ++*state;
     *state = *state < model->n_states ? *state : NONE;

@@ -21,7 +21,8 @@ typedef struct factored_operator {
     const uint32_t *followed; /* the rule that those are of, and the iterate's choice */
 } factored_operator;
 
-/* Both this and its backups fail with the error set. Close it either way. */
+/* Both this and its backups fail with the error set, unless `tables.control` has stopped them.
+ * Close it either way. */
 bool factored_operator_open(factored_operator *t, const mdpd_model *model, double gamma,
                             double sign, mdpd_error *error);
 void factored_operator_close(factored_operator *t);
@@ -38,7 +39,9 @@ bool follow_rule(factored_operator *t, const uint32_t *actions, uint32_t *taken)
 bool complete_rule(const mdpd_model *model, const uint32_t *actions, uint32_t *taken,
                    mdpd_error *error);
 
-/* Sets `*state` to the first that leads to a fault or has no action, or to NONE. */
-bool find_faulty_state(const mdpd_model *model, uint32_t *state, mdpd_error *error);
+/* Sets `*state` to the first that leads to a fault or has no action, or to NONE. It fails as a
+ * backup does. */
+bool find_faulty_state(const mdpd_model *model, control *limits, uint32_t *state,
+                       mdpd_error *error);
 
 #endif

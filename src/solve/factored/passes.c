@@ -233,13 +233,13 @@ static void plan_sweep(const model_factors *model, uint32_t n_states, const axis
                        pass_list *made) {
     const table_pass *last = NULL;
     for (const table_pass *pass = made->items; pass < made->items + made->first_choice; pass++) {
-        made->chance_work += pass->payment ? 0 : work_of(pass);
+        made->chance_work += pass->payment ? 0 : pass->work;
         last = pass->payment ? last : pass;
     }
     made->swept = made->first_choice;
     made->sweep_work = made->chance_work;
     double saved =
-        last && last->n_layers == 1 ? work_of(last) - own_rows_work(last->layers, n_states) : 0;
+        last && last->n_layers == 1 ? last->work - own_rows_work(last->layers, n_states) : 0;
     if (saved <= 0)
         return;
     made->swept = last - made->items;
@@ -268,7 +268,7 @@ bool plan_passes(const model_factors *model, uint32_t n_states, pass_list *made)
             ok = plan_pass(model, last, &made->first, pass);
         }
         left -= MAX(pass->n_layers, 1);
-        made->work += ok ? work_of(pass) : 0;
+        made->work += pass->work = ok ? work_of(pass) : 0;
         if (!has_chosen) {
             made->first_choice = made->count;
             made->after_action = made->first;

@@ -39,7 +39,8 @@ typedef struct table_pass {
     projection lanes_in, lanes_out;
     uint32_t *nodes_in, *nodes_out; /* offsets */
     size_t cells;                   /* of its output */
-    bool keeps_place;               /* its output can overwrite its input */
+    double work;
+    bool keeps_place; /* its output can overwrite its input */
 } table_pass;
 
 typedef struct pass_list {
@@ -76,12 +77,18 @@ typedef struct lane_table {
     uint64_t *marks; /* NULL until a choice has been made */
 } lane_table;
 
+/* By how much an action must beat an earlier one: this share of its value's size, so that states of
+ * tiny value keep their choices, and at most `widest`. */
+typedef struct tie_rule {
+    double share, widest;
+} tie_rule;
+
 typedef struct layer_work {
     const factor *layer;
     lane_table in, out; /* [target][lane] and [row][lane] */
     size_t width;
-    double pay;     /* times each reward */
-    double margin;  /* by which an action must beat an earlier one */
+    double pay; /* times each reward */
+    tie_rule ties;
     bool is_strict; /* it takes the very first within the margin of the best, which is slower */
 } layer_work;
 

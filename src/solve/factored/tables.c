@@ -3,6 +3,7 @@
 #include "base/sort.h"
 #include "base/team.h"
 #include "base/vector.h"
+#include "solver/operator/matrix_free.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -20,6 +21,8 @@ typedef struct running {
     lane_table in, out;
     double scale; /* that `in` still needs */
     int side;     /* of the buffers that `in` is in, or -1 while it is the caller's */
+    double unchecked_work;
+    range wave; /* the tiles or rows at hand */
     uint32_t workers;
     atomic_uint tiles_taken[MOST_RANGES]; /* of each worker's share */
 } running;
@@ -39,6 +42,23 @@ static bool place_output(running *job, size_t cells, bool keeps_place, bool has_
     job->out.marks = NULL;
     return (job->out.values = renew_cells(&runner->values[side], cells)) &&
            (!has_marks || (job->out.marks = renew_cells(&runner->marks[side], cells)));
+}
+
+/* A long pass goes in waves of its `count` tiles or rows. False if it is stopped. */
+static bool run_in_waves(running *job, uint32_t count, void (*run_wave)(running *job)) {
+    control *c = job->runner->control;
+    uint64_t waves = (uint64_t)fmin(floor(job->pass->work / UNINTERRUPTED_WORK) + 1, count);
+    for (uint64_t wave = 0; wave < waves; wave++) {
+        if (job->unchecked_work >= UNINTERRUPTED_WORK) {
+            if (c && control_interrupted(c))
+                return false;
+            job->unchecked_work = 0;
+        }
+        job->wave = (range){count * wave / waves, count * (wave + 1) / waves, 0};
+        run_wave(job);
+        job->unchecked_work += job->pass->work / (double)waves;
+    }
+    return true;
 }
 
 /* ---- Landing, and paying. */
@@ -92,12 +112,12 @@ static size_t tile_room(const table_pass *pass) {
 /* Neighbouring tiles share cache lines, so a worker does its own run of them before it helps with
  * another's. Returns the first lane, or SIZE_MAX once none is left. */
 static size_t take_tile(running *job, size_t worker, uint32_t *shares_done) {
-    size_t tiles = howmany(job->pass->n_lanes, job->pass->width);
+    size_t tiles = job->wave.end - job->wave.begin;
     for (; *shares_done < job->workers; ++*shares_done) {
         size_t share = (worker + *shares_done) % job->workers;
         size_t tile = tiles * share / job->workers + job->tiles_taken[share]++;
         if (tile < tiles * (share + 1) / job->workers)
-            return tile * job->pass->width;
+            return (job->wave.begin + tile) * job->pass->width;
     }
     return SIZE_MAX;
 }
@@ -120,13 +140,19 @@ static void run_tiles(void *context, size_t worker) {
                      (range){0, pass->layers[0].n_targets, 0});
         for (uint32_t i = 0; i < pass->n_layers; i++)
             apply_layer(&(layer_work){&pass->layers[i], tiles[i % 2], tiles[1 - i % 2], width,
-                                      job->run.pay, job->run.margin, job->run.is_strict},
+                                      job->run.pay, job->run.ties, job->run.is_strict},
                         (range){0, pass->layers[i].n_rows, 0});
         fill_offsets(&pass->lanes_out, first, width, lanes);
         scatter_nodes(
             &(transfer){job->out, tiles[pass->n_layers % 2], pass->nodes_out, lanes, width, 1},
             (range){0, pass->layers[pass->n_layers - 1].n_rows, 0});
     }
+}
+
+static void run_wave_of_tiles(running *job) {
+    for (size_t share = 0; share < job->workers; share++)
+        job->tiles_taken[share] = 0;
+    team_run(job->workers, run_tiles, job);
 }
 
 static bool run_in_tiles(running *job) {
@@ -137,18 +163,32 @@ static bool run_in_tiles(running *job) {
         !place_output(job, pass->cells, pass->keeps_place, pass->kind == FACTOR_CHOICE))
         return false;
     job->workers = workers;
-    for (size_t share = 0; share < workers; share++)
-        job->tiles_taken[share] = 0;
-    team_run(workers, run_tiles, job);
-    return true;
+    return run_in_waves(job, howmany(pass->n_lanes, pass->width), run_wave_of_tiles);
 }
 
 /* ---- A pass over all its lanes at once. */
 
+/* These two count from the first row of the wave. */
 static uint32_t first_row_of(const void *items, uint32_t slot, uint32_t ranges) {
-    const factor *layer = items;
-    return first_at_least(layer->first_edge, layer->n_rows,
-                          (uint32_t)((uint64_t)layer->first_edge[layer->n_rows] * slot / ranges));
+    const running *job = items;
+    const uint32_t *first_edge = job->pass->layers->first_edge + job->wave.begin;
+    uint32_t rows = job->wave.end - job->wave.begin;
+    uint64_t edges = first_edge[rows] - first_edge[0];
+    return first_at_least(first_edge, rows, first_edge[0] + (uint32_t)(edges * slot / ranges));
+}
+
+static void run_rows(void *context, range rows) {
+    const running *job = context;
+    apply_layer(&(layer_work){job->pass->layers, job->in, job->out, job->pass->width, job->run.pay,
+                              job->run.ties, job->run.is_strict},
+                (range){job->wave.begin + rows.begin, job->wave.begin + rows.end, rows.slot});
+}
+
+static void run_wave_of_rows(running *job) {
+    const uint32_t *first_edge = job->pass->layers->first_edge;
+    size_t edges = first_edge[job->wave.end] - first_edge[job->wave.begin];
+    parallel_range_by(first_row_of, job, job->wave.end - job->wave.begin,
+                      edges * howmany(job->pass->width, 4) / 2, run_rows, job);
 }
 
 static bool run_whole(running *job) {
@@ -164,14 +204,9 @@ static bool run_whole(running *job) {
     fill_offsets(&pass->lanes_in, 0, pass->width, lanes);
     parallel_range(layer->n_targets, cells / 2, gather_nodes,
                    &(transfer){job->in, input, pass->nodes_in, lanes, pass->width, job->scale});
-    if (!place_output(job, pass->cells, true, has_marks))
-        return false;
-    parallel_range_by(first_row_of, layer, layer->n_rows,
-                      (size_t)layer->first_edge[layer->n_rows] * howmany(pass->width, 4) / 2,
-                      apply_layer,
-                      &(layer_work){layer, input, job->out, pass->width, job->run.pay,
-                                    job->run.margin, job->run.is_strict});
-    return true;
+    job->in = input;
+    return place_output(job, pass->cells, true, has_marks) &&
+           run_in_waves(job, layer->n_rows, run_wave_of_rows);
 }
 
 /* ---- The whole. */

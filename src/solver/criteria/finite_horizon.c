@@ -22,6 +22,11 @@ bool solve_finite_horizon(control *c, bellman_operator *op, uint32_t horizon,
             break;
         iterate_advance(&at);
     }
+    if (!going && c->interrupted && at.stage < horizon - 1) { /* within a backup, which is lost */
+        iterate_advance(&at);
+        at.stage++;
+        going = true;
+    }
     if (going) {
         memcpy(out->values, at.improved, op->n_states * sizeof *out->values);
         memcpy(out->choice, at.choice, op->n_states * sizeof *out->choice);

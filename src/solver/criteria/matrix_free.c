@@ -4,16 +4,19 @@
 #include "solver/kernel.h"
 #include "solver/search/iteration.h"
 #include "solver/search/matrix_free.h"
+#include "solver/search/settle.h"
 #include "solver/tuning.h"
 
 typedef struct solving {
     free_search search;
     settings how;
     double most_work, more_a_step;
-    double steps;   /* no policy's expected steps, discounted, are more */
-    double offset;  /* the values are the improved ones plus this */
-    double *base;   /* that, for the tracked states */
-    double *scales; /* of the states, once they are needed */
+    double steps;     /* no policy's expected steps, discounted, are more */
+    double offset;    /* the values are the improved ones plus this */
+    double *base;     /* that, for the tracked states */
+    double *scales;   /* of the states, once they are needed */
+    double magnitude; /* of the values that the bound is about */
+    double *kept;     /* the improved values, where the next backup is long enough to be stopped */
     scratch arrays;
     result *out;
 } solving;
@@ -100,6 +103,7 @@ static void prove(solving *job) {
             job->out->bound =
                 rounded_up(job->out->bound + ROUNDOFF * (4 * fabs(job->offset) + magnitude));
     }
+    job->magnitude = magnitude;
     job->out->target = control_target(s->control, magnitude);
 }
 
@@ -109,6 +113,8 @@ static bool take_backup(solving *job) {
     if (!free_search_back_up(s))
         return false;
     prove(job);
+    if (job->kept)
+        memcpy(job->kept, s->at.improved, s->t->op.n_states * sizeof *job->kept);
     for (uint32_t i = 0; i < c->n_tracked; i++)
         job->base[c->tracked_at[i]] = job->offset;
     control_record(c, &s->at.last, s->at.improved, job->base, job->out->bound, job->out->target);
@@ -129,59 +135,82 @@ static bool find_scales(solving *job) {
     return s->t->sweep(s->t, job->scales, s->t->op.gamma, job->scales, job->scales);
 }
 
-/* The bound at which every state would be accurate at its own scale. */
-static bool find_finest_target(solving *job, double *target) {
+/* As find_unsettled, where no change may be more than `coarsest` either. In place of the scales it
+ * leaves the improved values with the changes of settled states undone, since the rounding in those
+ * would hide the others from a step. */
+static unsettled judge_states(const solving *job, double coarsest) {
     const free_search *s = &job->search;
-    double least = larger(s->improved.low + job->offset, -(s->improved.high + job->offset));
-    if (job->out->bound > STATE_ACCURACY * least) {
-        if (!find_scales(job))
-            return false;
-        least = INFINITY;
-        for (uint32_t state = 0; state < s->t->op.n_states; state++)
-            least = s->at.choice[state] == NONE ? least : smaller(least, job->scales[state]);
-    }
-    *target = smaller(*target, STATE_ACCURACY * least);
-    return true;
-}
-
-static double largest_unsettled_change(const solving *job) {
-    const iterate *at = &job->search.at;
-    double share = larger(STATE_ACCURACY / job->steps, NEAR_FLOOR * ROUNDOFF), largest = 0;
+    const iterate *at = &s->at;
+    double share = larger(STATE_ACCURACY / job->steps, NEAR_FLOOR * ROUNDOFF);
+    double hidden = s->is_relative ? noise_of(&at->last) : 0;
+    unsettled left = {0, INFINITY};
     for (uint32_t state = 0; state < at->op->n_states; state++) {
-        double change = fabs(at->improved[state] - at->values[state]);
-        largest =
-            change > share * job->scales[state] + NEGLIGIBLE ? larger(largest, change) : largest;
+        double change = fabs(at->improved[state] - at->values[state] - s->middle) + hidden;
+        double allowed = smaller(share * job->scales[state] + NEGLIGIBLE, coarsest + hidden);
+        if (change > allowed)
+            left = (unsettled){larger(left.residual, change), smaller(left.goal, allowed - hidden)};
+        job->scales[state] = change > allowed ? at->improved[state] : at->values[state];
     }
-    return largest;
+    return left;
 }
 
-/* A Newton step spreads the rounding of the largest values over all states, but plain backups round
- * each by its own terms. Values that cannot be told from 0 start from there. */
-static free_outcome settle_small_states(solving *job) {
+/* Takes the shift out of the values, since it rounds the small ones. Those that cannot be told from
+ * 0 start from there, where many stay, as once an epidemic has died out. */
+static void restart_small_states(solving *job) {
     free_search *s = &job->search;
-    double doubt = is_textbook(job->how.algorithm) ? 0 : job->out->bound, lowest = INFINITY;
-    bool was_proven = job->out->bound <= job->out->target;
+    for (uint32_t state = 0; state < s->t->op.n_states; state++) {
+        double value = s->at.improved[state] + job->offset;
+        s->at.values[state] =
+            fabs(value) > job->out->bound || s->at.choice[state] == NONE ? value : 0;
+    }
     s->is_relative = false;
-    s->t->has_no_margin = true;
-    for (uint32_t idle = 0; idle <= FREE_PATIENCE; doubt = 0) {
-        for (uint32_t state = 0; state < s->t->op.n_states; state++) {
-            double value = s->at.improved[state] + job->offset;
-            s->at.values[state] = fabs(value) <= doubt ? 0 : value;
-        }
-        if (!take_backup(job) || !find_scales(job))
-            return FREE_FAILED;
-        double left = largest_unsettled_change(job);
-        if ((left == 0 && job->out->bound <= job->out->target) || control_must_stop(s->control))
+}
+
+static bool step_unsettled(solving *job, unsettled left) {
+    free_search *s = &job->search;
+    if (!s->is_relative) {
+        memcpy(s->at.improved, job->scales, s->t->op.n_states * sizeof(double));
+        s->at.last.low = s->at.last.high = left.residual;
+    }
+    return free_search_step(s, left.goal);
+}
+
+/* Goes on from a bound that will do, until each state has settled too (search/settle.h). */
+static free_outcome settle_each_state(solving *job) {
+    free_search *s = &job->search;
+    const result *out = job->out;
+    double enough = larger(out->target, out->bound), lowest = INFINITY;
+    bool has_restarted = false, by_sweeps = is_textbook(job->how.algorithm);
+    for (uint32_t idle = 0;;) {
+        double least = larger(s->improved.low + job->offset, -(s->improved.high + job->offset));
+        double noise = noise_of(&s->at.last);
+        if (out->bound <= smaller(enough, STATE_ACCURACY * least))
             return FREE_SOLVED;
-        if (left == 0 && !was_proven)
-            return FREE_STALLED;
+        if (!find_scales(job))
+            return FREE_FAILED;
+        unsettled left = judge_states(job, out->bound <= enough
+                                               ? INFINITY
+                                               : larger(enough / (job->steps + 1) - noise, noise));
+        if (left.residual == 0 || control_must_stop(s->control))
+            return FREE_SOLVED;
         if (s->work > job->most_work)
             return FREE_TIRED;
-        left = left ? left : job->out->bound;
-        idle = left < lowest ? 0 : idle + 1;
-        lowest = smaller(lowest, left);
+        s->idle = idle = left.residual < lowest ? 0 : idle + 1;
+        lowest = smaller(lowest, left.residual);
+        if (idle > FREE_PATIENCE + (by_sweeps ? job->steps : 0))
+            return FREE_STALLED;
+        if (by_sweeps) {
+            memcpy(s->at.values, s->at.improved, s->t->op.n_states * sizeof(double));
+        } else if (left.goal < noise && !has_restarted) {
+            restart_small_states(job);
+            has_restarted = true;
+            lowest = INFINITY;
+        } else if (!step_unsettled(job, left)) {
+            return FREE_FAILED;
+        }
+        if (!take_backup(job))
+            return FREE_FAILED;
     }
-    return FREE_STALLED;
 }
 
 /* ---- The iteration. */
@@ -201,6 +230,26 @@ static bool has_stalled(const solving *job) {
     return !is_patient && free_search_has_stalled(s);
 }
 
+/* Where rounding keeps the bound from the default target, the relative part of that will do. */
+static bool will_do(const solving *job) {
+    return job->out->bound <= job->out->target ||
+           (job->search.control->tolerance < 0 &&
+            job->out->bound <= DEFAULT_RELATIVE_TOLERANCE * job->magnitude);
+}
+
+/* From a bound that meets the target, or can fall no further. */
+static free_outcome finish(solving *job) {
+    const free_search *s = &job->search;
+    bool is_at_floor = residual_of(&s->at.last) <= NEAR_FLOOR * noise_of(&s->at.last);
+    free_outcome outcome = FREE_SOLVED;
+    if (settles_each_state(s->control) && !job->out->gain && isfinite(job->out->bound) &&
+        (is_at_floor || will_do(job)))
+        outcome = settle_each_state(job);
+    if (outcome != FREE_SOLVED || will_do(job) || s->control->status != MDPD_OPTIMAL)
+        return outcome;
+    return job->out->gain && !is_at_floor ? FREE_UNEVEN : FREE_STALLED;
+}
+
 static free_outcome converge(solving *job) {
     free_search *s = &job->search;
     const result *out = job->out;
@@ -208,25 +257,21 @@ static free_outcome converge(solving *job) {
     for (double first_bound = INFINITY;;) {
         if (!take_backup(job))
             return FREE_FAILED;
-        double target = out->target, noise = noise_of(&s->at.last);
-        bool is_proven = out->bound <= target,
-             settles = settles_each_state(s->control) && !out->gain;
-        if (is_proven && settles && !find_finest_target(job, &target))
-            return FREE_FAILED;
-        if (out->bound <= target || control_must_stop(s->control))
+        if (out->bound <= out->target)
+            return finish(job);
+        if (control_must_stop(s->control))
             return FREE_SOLVED;
-        if (settles && (has_stalled(job) || (is_proven && is_textbook(job->how.algorithm))))
-            return settle_small_states(job);
+        if (has_stalled(job))
+            return finish(job);
         first_bound = isfinite(first_bound) ? first_bound : out->bound;
         if (s->at.last.policy_changes > SETTLED_POLICY * s->t->op.n_states)
             job->most_work += job->more_a_step;
-        if (!is_proven && is_tired(job, first_bound))
+        if (is_tired(job, first_bound))
             return FREE_TIRED;
-        if (has_stalled(job))
-            return FREE_STALLED;
+        double noise = noise_of(&s->at.last);
         if (is_textbook(job->how.algorithm))
             memcpy(s->at.values, s->at.improved, s->t->op.n_states * sizeof(double));
-        else if (!free_search_step(s, larger(target / job->steps - noise, noise / 8)))
+        else if (!free_search_step(s, larger(out->target / job->steps - noise, noise / 8)))
             return FREE_FAILED;
     }
 }
@@ -257,12 +302,18 @@ free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, work_al
                    .out = out};
     job.search.at.values = scratch_new(&job.arrays, double, n + 1);
     job.base = c->n_tracked ? scratch_new(&job.arrays, double, n) : NULL;
+    job.kept = t->op.work >= UNINTERRUPTED_WORK ? scratch_new(&job.arrays, double, n) : NULL;
+    uint64_t before = c->iterations;
     memset(out->choice, 0xff, n * sizeof *out->choice);
     free_outcome outcome = job.arrays.failed ? FREE_FAILED
                            : is_total        ? count_steps(&job)
                                              : FREE_SOLVED;
     if (outcome == FREE_SOLVED || outcome == FREE_TIRED)
         outcome = converge(&job);
+    if (outcome == FREE_FAILED && c->interrupted && job.kept && c->iterations > before) {
+        memcpy(out->values, job.kept, n * sizeof *job.kept);
+        outcome = FREE_SOLVED;
+    }
     if (outcome != FREE_FAILED && outcome != FREE_ENDLESS)
         take_result(&job);
     scratch_free(&job.arrays);

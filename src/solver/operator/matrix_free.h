@@ -4,6 +4,10 @@
 
 #include "solver/operator/operator.h"
 
+/* A backup or a sweep fails once the solve is interrupted, but looks only after each so much work:
+ * about a second. */
+#define UNINTERRUPTED_WORK 0x1p29
+
 typedef struct matrix_free matrix_free;
 struct matrix_free {
     bellman_operator op;
@@ -14,7 +18,8 @@ struct matrix_free {
      * terminal state is then one step from the sink, which is worth `at_end`. */
     bool pays;
     double at_end;
-    bool has_no_margin; /* for ties, which would swallow the choices of states of tiny value */
+    /* A constant has been added to the values, so their own sizes do not tell what is a tie. */
+    bool is_shifted;
 
     /* out = base + scale P values, for the chain P of the last backup's choice. `out` may be either
      * of the others. False if it could not be made. */

@@ -52,6 +52,7 @@ VECTORISED static void measure_around_middle(void *context, range states) {
 
 bool free_search_back_up(free_search *s) {
     backup *last = &s->at.last;
+    s->t->is_shifted = s->is_relative;
     if (!iterate_back_up(&s->at))
         return false;
     s->work += s->t->op.work;
