@@ -30,6 +30,8 @@ CASES: list[tuple[str, dict[str, Any]]] = [
     ("replenishment", {}),
     ("routing", {}),
     ("reservoirs", {}),
+    ("echelons", {}),
+    ("fleet", {}),
 ]
 
 

@@ -8,7 +8,7 @@ build/bench/bandwidth: tests/bench/tools/bandwidth.c
 	@mkdir -p $(@D)
 	$(CC) -std=gnu17 $(PREPROCESS) $(WARNINGS) -O3 -march=native -pthread $< -o $@
 
-.PHONY: bench bench-tune bench-plot bench-tools
+.PHONY: bench bench-tune bench-mdpax bench-plot bench-tools
 bench-tools:
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) $(BENCH_PACKAGES)
 	@$(MAKE) $(BUILD)/mdpd build/bench/bandwidth $(BENCH_VENV)/installed
@@ -18,6 +18,9 @@ bench: bench-tools ## Race the peers (SUITE=name,... or all, and ONLY=case,... p
 
 bench-tune: bench-tools ## As bench, but search again for each peer's best settings
 	@TUNE=1 $(BENCH_PYTHON) tests/bench/run.py $(or $(SUITE),discounted shuffled held_out criteria ladders)
+
+bench-mdpax: bench-tools $(BENCH_VENV)/mdpax/installed ## Race mdpax, which installs gigabytes
+	@PYTHONPATH=tests/bench MDPD_BINARY=$(BUILD)/mdpd JAX_PLATFORMS=cpu JAX_ENABLE_X64=1 $(BENCH_VENV)/mdpax/bin/python tests/bench/mdpax/perishable.py
 
 bench-plot: $(BENCH_VENV)/installed ## Draw the ratios of the last bench as docs/performance.svg
 	@$(BENCH_PYTHON) tests/bench/plot.py docs/performance.svg

@@ -14,6 +14,8 @@ MODELS = Path(__file__).with_name("models")
 # Each is still small enough to be written out.
 SIZES = {
     "bandits": {"arms": 4},
+    "echelons": {"room": 20, "lorry": 5},
+    "fleet": {"vehicles": 2, "oldest": 6},
     "platelets": {"life": 3, "most": 8},
     "replenishment": {"products": 2, "room": 12},
     "reservoirs": {"room": 8, "turbine": 3},
