@@ -183,8 +183,8 @@
 #define FREE_DIRECTION_CELLS 0x1p23
 /* The share of the residual that a step leaves, until less than that share of the policy changes;
  * and the share above which a whole cycle of GCR was too slow. */
-#define ROUGH_STEP 0.1
-#define SETTLED_POLICY 0.01
+#define ROUGH_STEP 0.3
+#define SETTLED_POLICY 0.03
 #define SLOW_CYCLE 0.25
 /* The search gives up after this many rounds that lower the residual by less than that share. */
 #define FREE_PATIENCE 40

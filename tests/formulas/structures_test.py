@@ -125,6 +125,22 @@ class Structures(unittest.TestCase):
         self.assertTrue(found["policy"][: 6**6] == truth["policy"])
         self.assertLess(max(map(abs, map(sub, found["values"], truth["values"]))), 1e-4)
 
+    def test_the_order_of_a_whole_sum_does_not_matter(self):
+        sums = [
+            "d - x - a + 2",
+            "2 - x + d - a",
+            "-a - x + 2 + d",
+            "d + 2 - (x + a)",
+            "d + (2 - x) - a",
+        ]
+        text = (
+            "state x in 0..9\naction a in 0..3\nd ~ poisson(4)\nx' = ({0}) % 10\nreward = abs({0})"
+        )
+        with serve() as server:
+            answers = [answer_in(post(server, "/solve", text.format(s), gamma=0.9)) for s in sums]
+        for answer in answers[1:]:
+            check_agreement(answer, answers[0])
+
     def test_what_fits_neither_way_is_refused_with_the_cause(self):
         text = (
             "state x in 0..999999\naction y in 0..999999\nd ~ poisson(3)\n"

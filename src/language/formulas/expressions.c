@@ -39,6 +39,31 @@ static value join_lists(compiler *c, value head, double times, value tail, sourc
     return list_finish(c, list, place);
 }
 
+static bool is_drawn(const compiler *c, expr_id id) {
+    return sets_meet(node_of(c, id)->uses, c->roles[ROLE_DRAW]);
+}
+
+static bool adds_exactly(const expr_node *node) {
+    return node->type == TYPE_WHOLE && fmax(-node->low, node->high) < 0x1p50;
+}
+
+/* Reads `demand - stock - order` as `demand - (stock + order)`. That is the same whole number, and
+ * shows that the draw meets only the total. */
+static expr_id extend_sum(compiler *c, expr_id sum, expr_op op, expr_id term) {
+    const expr_node so_far = *node_of(c, sum);
+    bool may_regroup = (so_far.op == OP_ADD || so_far.op == OP_SUBTRACT) &&
+                       adds_exactly(node_of(c, so_far.operands[0])) &&
+                       adds_exactly(node_of(c, so_far.operands[1])) &&
+                       adds_exactly(node_of(c, term)) && !is_drawn(c, term);
+    expr_id x = so_far.operands[0], y = so_far.operands[1];
+    if (!may_regroup || is_drawn(c, x) == is_drawn(c, y))
+        return expr_binary(c->graph, op, sum, term);
+    if (is_drawn(c, y))
+        return expr_binary(c->graph, so_far.op, expr_binary(c->graph, op, x, term), y);
+    expr_id together = expr_binary(c->graph, op == so_far.op ? OP_ADD : OP_SUBTRACT, y, term);
+    return expr_binary(c->graph, so_far.op, x, together);
+}
+
 static value apply_joint(compiler *c, value left, const syntax *first, const syntax *operand) {
     expr_op op = operand->joint->op;
     source_place place = operand->joint_place;
@@ -56,7 +81,9 @@ static value apply_joint(compiler *c, value left, const syntax *first, const syn
     snprintf(what, sizeof what, "each side of %s", operand->joint->sign);
     __auto_type need = op == OP_AND || op == OP_OR ? need_condition : need_number;
     expr_id a = need(c, left, first->place, what);
-    return scalar(expr_binary(c->graph, op, a, need(c, right, operand->place, what)));
+    expr_id b = need(c, right, operand->place, what);
+    bool extends = (op == OP_ADD || op == OP_SUBTRACT) && operand != first->next;
+    return scalar(extends ? extend_sum(c, a, op, b) : expr_binary(c->graph, op, a, b));
 }
 
 static bool is_decided(const compiler *c, value so_far, expr_op op) {
