@@ -40,7 +40,7 @@ typedef struct simulator {
 
 /* Where there is a clock, that of an exponential time with the shortest mean. */
 static double discount_of_a_step(const mdpd_model *model, const mdpd_options *options) {
-    if (!has_clock(model) || options->gamma == 0)
+    if (!has_clock(model) || isinf(discount_rate_of(options)))
         return options->gamma;
     double shortest = INFINITY;
     for (uint32_t pair = 0; pair < model->n_pairs; pair++)

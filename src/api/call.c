@@ -1,4 +1,5 @@
 /* What comes before and after each operation's own work. */
+#include "api/outlook.h"
 #include "api/scenario.h"
 #include "base/clock.h"
 #include "formats/measures.h"
@@ -8,7 +9,8 @@
 api_call call_open(const api_operation *operation, const api_input *input) {
     const api_request *request = input->request;
     const loaded_model *loaded = input_model(input);
-    api_call call = {.model = input_posed_model(input),
+    api_call call = {.operation = operation->name,
+                     .model = input_posed_model(input),
                      .loaded = loaded,
                      .members = input->body.members,
                      .options = input->options.solver,
@@ -79,8 +81,7 @@ static bool is_ignored(const api_call *call, label name) {
     span text = {name.name, name.length};
     uint32_t measure = model_find_measure(call->model, name.name, name.length);
     return measure == LABEL_MISSING ||
-           (!request_reports_measure(call->members, call->model, measure) &&
-            !request_names_measure(call->members, text));
+           (!outlook_reports(call, measure) && !request_names_measure(call->members, text));
 }
 
 static void write_ignored_columns(writer *out, const api_call *call) {

@@ -9,6 +9,7 @@
 #include "formats/forms/form.h"
 
 typedef struct api_call {
+    const char *operation;
     const mdpd_model *model;
     const loaded_model *loaded;
     const json_t *members; /* the options by main name, the operation's own keys among them */

@@ -24,17 +24,18 @@ static bool wants_each_state(const api_call *call) {
            (!call->start->is_given && member(call->members, "measures"));
 }
 
-static bool wants_measure(const api_call *call, uint32_t measure) {
+bool outlook_reports(const api_call *call, uint32_t measure) {
     return (call->start->is_given || wants_each_state(call)) &&
            request_reports_measure(call->members, call->model, measure) &&
            pairing_is_allowed(FEATURE_MEASURES, &(pairing_facts){call->members, call->model,
-                                                                 .options = &call->options});
+                                                                 .options = &call->options,
+                                                                 .operation = call->operation});
 }
 
 static uint32_t count_wanted_measures(const api_call *call) {
     uint32_t count = 0;
     for (uint32_t measure = 0; measure < model_count_measures(call->model); measure++)
-        count += wants_measure(call, measure);
+        count += outlook_reports(call, measure);
     return count;
 }
 
@@ -76,7 +77,7 @@ static bool find_measures(looking *job, outlook *found) {
     if (count && !(found->measures = mem_new(struct reported_measure, count)))
         return fail_memory(job->error);
     for (uint32_t measure = 0; found->n_measures < count; measure++) {
-        if (!wants_measure(call, measure))
+        if (!outlook_reports(call, measure))
             continue;
         const char *name = model_measure_name(call->model, measure);
         if (is_the_objective(job, found, measure)) {

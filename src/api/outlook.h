@@ -20,6 +20,7 @@ typedef struct outlook {
 
 /* Whether the request asks for any of it, and so needs the policy of every stage. */
 bool outlook_is_wanted(const api_call *call);
+bool outlook_reports(const api_call *call, uint32_t measure);
 /* About what it adds to the answer. */
 double outlook_bytes(const api_call *call);
 

@@ -1,20 +1,43 @@
 #include "formats/measures.h"
 
 #include "base/limits.h"
+#include "formats/rows/words.h"
 
 #include <stdio.h>
-#include <strings.h>
 
-static bool matches(span name, const char *given) {
-    return given && (!name.data || span_is_any_case(name, given));
+/* A request may write `life_years` for "Life years (discounted)". */
+static bool matches(span name, span given) {
+    return given.data &&
+           (!name.data || names_agree(name, given) || names_agree(before_brackets(name), given));
+}
+
+/* The name as it is spelt comes first. One that fits several as loosely finds none. */
+static uint32_t measure_called(const mdpd_model *model, span given) {
+    uint32_t found = model_find_measure(model, given.data, given.length), own = LABEL_MISSING;
+    if (found != LABEL_MISSING)
+        return found;
+    for (uint32_t i = 0; i < model_count_measures(model); i++) {
+        const model_measure *each = &model->measures->list[i];
+        if (each->is_reward && span_is_any_case(given, each->is_cost ? "cost" : "reward"))
+            own = i;
+        if (!matches(span_of(each->name), given))
+            continue;
+        if (found != LABEL_MISSING)
+            return LABEL_MISSING;
+        found = i;
+    }
+    return found != LABEL_MISSING ? found : own;
+}
+
+static span name_in(const json_t *item) {
+    const json_t *name = json_is_object(item) ? member(item, "measure") : item;
+    return json_is_string(name) ? value_span(name) : (span){0};
 }
 
 static bool list_names(const json_t *list, span name) {
-    for (size_t i = 0; i < list_size(list); i++) {
-        const json_t *item = list_at(list, i);
-        if (matches(name, json_string_value(json_is_object(item) ? member(item, "measure") : item)))
+    for (size_t i = 0; i < list_size(list); i++)
+        if (matches(name, name_in(list_at(list, i))))
             return true;
-    }
     return false;
 }
 
@@ -26,11 +49,11 @@ bool request_includes(const json_t *members, const char *word) {
 static bool keys_name(const json_t *object, span name) {
     const char *key;
     json_t *value;
-    json_object_foreach ((json_t *)object, key, value)
-        if (matches(name, key) ||
-            (name.data && strlen(key) > name.length && key[name.length] == '.' &&
-             strncasecmp(key, name.data, name.length) == 0))
+    json_object_foreach ((json_t *)object, key, value) {
+        const char *side = strstr(key, ".at_");
+        if (matches(name, (span){key, side ? (size_t)(side - key) : strlen(key)}))
             return true;
+    }
     return false;
 }
 
@@ -65,8 +88,14 @@ static bool is_further(const mdpd_model *model, uint32_t measure) {
 /* The reward is reported as a measure only beside others, or on request. */
 bool request_reports_measure(const json_t *members, const mdpd_model *model, uint32_t measure) {
     span name = span_of(model_measure_name(model, measure));
-    if (member(members, "measures"))
-        return list_names(member(members, "measures"), name);
+    const json_t *listed = member(members, "measures");
+    for (size_t i = 0; i < list_size(listed); i++) {
+        span given = name_in(list_at(listed, i));
+        if (given.data && measure_called(model, given) == measure)
+            return true;
+    }
+    if (listed)
+        return false;
     if (!member(members, "start") && !request_uses_measures(members))
         return false;
     if (!model_measure_is_own(model, measure))
@@ -79,7 +108,7 @@ bool request_reports_measure(const json_t *members, const mdpd_model *model, uin
 
 bool find_measure(const mdpd_model *model, span name, const path *place, uint32_t *measure,
                   mdpd_error *error) {
-    if ((*measure = model_find_measure(model, name.data, name.length)) != LABEL_MISSING)
+    if ((*measure = measure_called(model, name)) != LABEL_MISSING)
         return true;
     const char *names[LIMIT_MEASURES + 2] = {0};
     char known[160] = "";

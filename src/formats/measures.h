@@ -7,7 +7,7 @@
 
 /* Whether `include` has the word. */
 bool request_includes(const json_t *members, const char *word);
-/* Whether the request names the measure, in any letter case; or, for a name with no data, any. */
+/* Whether the request names the measure, however loosely; or, for a name with no data, any. */
 bool request_names_measure(const json_t *members, span name);
 /* Whether it names any, or includes them all. */
 bool request_uses_measures(const json_t *members);

@@ -3,12 +3,41 @@
 #include "base/limits.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
+/* Whether a word of the name, however its words are joined, starts at `at` and is this one. */
+static bool is_word(const char *name, const char *at, const char *word) {
+    const unsigned char *first = (const unsigned char *)at;
+    return at > name && (!isalpha(first[-1]) || (islower(first[-1]) && isupper(*first))) &&
+           strncasecmp(at, word, strlen(word)) == 0 &&
+           (!isalpha(first[strlen(word)]) ||
+            (islower(first[strlen(word) - 1]) && isupper(first[strlen(word)])));
+}
+
+static bool is_unit_of_time(const char *name, const char *at) {
+    static const char *const units[] = {"s",     "sec",  "second", "min",   "minute", "h",
+                                        "hr",    "hour", "d",      "day",   "wk",     "week",
+                                        "month", "yr",   "year",   "annum", "time"};
+    at += strspn(at, " _-.");
+    if (is_word(name, at, "unit") || is_word(name, at, "of"))
+        return is_unit_of_time(name, at + (tolower((unsigned char)*at) == 'u' ? 4 : 2));
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (is_word(name, at, units[i]))
+            return true;
+    return false;
+}
+
 bool names_a_rate(const char *name) {
-    size_t length = strlen(name), suffix = strlen("_rate");
-    return length > suffix && strcasecmp(name + length - suffix, "_rate") == 0;
+    for (const char *at = name; *at; at++) {
+        if (is_word(name, at, "rate") && strchr("([", at[4 + strspn(at + 4, " ")]))
+            return true; /* it is the last word, but for a unit */
+        if ((*at == '/' && is_unit_of_time(name, at + 1)) ||
+            (is_word(name, at, "per") && is_unit_of_time(name, at + 3)))
+            return true;
+    }
+    return false;
 }
 
 bool is_usable_time(double duration_or_rate) {

@@ -21,7 +21,8 @@ static inline double reward_rate_of(const model_clock *clock, uint32_t pair) {
     return clock->reward_rate ? clock->reward_rate[pair] : 0;
 }
 
-/* Whether a measure of this name is paid by unit of time, where there is a clock: `queue_rate`. */
+/* Whether a measure of this name is paid by unit of time, where there is a clock: `queue_rate`,
+ * "Holding rate (EUR)", `cost_per_hour`, "Fuel (l/h)". */
 bool names_a_rate(const char *name);
 
 /* Whether the clock can take it: 0, or within LIMIT_TIME and its inverse. */

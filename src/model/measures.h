@@ -20,6 +20,7 @@ typedef struct model_measure {
     pair_amounts paid;    /* empty where the request has no use for it */
     double *final_values; /* n_states, or NULL */
     bool is_reward;       /* it is the model's own reward or cost, so `paid` is empty */
+    bool is_cost;         /* and of those two, the second */
     bool is_incidental;   /* a column such as `id`, which is reported only if it is named */
 } model_measure;
 

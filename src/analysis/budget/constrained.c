@@ -41,6 +41,8 @@ static void prove_amount(attempt *job, uint32_t index, mdpd_solution *values, do
     double bound =
         index ? rounded_up(missed + error) : larger(error, rounded_up(fabs(least - earned)));
     double size = larger(job->search.pricer.size[index], isfinite(earned) ? fabs(earned) : 0);
+    /* What rounding left of an objective of 0 sets no scale. */
+    size = index || size > error + job->search.pricer.error[0] ? size : 0;
     judgement judged = judge_bound(job->call, values, isnan(earned) ? INFINITY : bound, size);
     values->status = judged.status;
     s->error_bound = larger(s->error_bound, judged.bound);

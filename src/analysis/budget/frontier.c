@@ -275,6 +275,7 @@ static bool take_corners(tracer *job, frontier *found) {
     found->error_bound = bound_of(job);
     found->is_complete = !is_stopped(job) && !node_at(job, highest_edge(job))->height;
     double size = larger(job->pricer.size[0], job->pricer.size[1]);
+    size = size > job->pricer.error[0] + job->pricer.error[1] ? size : 0; /* or it is rounding */
     mdpd_status judged = judge_bound(&job->call, NULL, found->error_bound, size).status;
     bool is_capped = !found->is_complete && judged == MDPD_PRECISION_LIMIT;
     found->status = !is_capped                        ? judged

@@ -176,15 +176,19 @@ static void point_to_model(const assembly *work, const model_form *form) {
 
 /* The model's own reward is one of its measures. */
 static bool name_reward(const assembly *work, loaded_model *loaded) {
-    const char *column = work->request->rows.columns.name_of[COLUMN_REWARD];
+    const document *request = work->request,
+                   *paying = request->rewards ? request->rewards : request;
+    const char *column = paying->rows.columns.name_of[COLUMN_REWARD];
     const char *name = *column ? column : loaded->has_costs ? "cost" : "reward";
     if (work->has_no_reward ||
         model_find_measure(loaded->model, name, strlen(name)) != LABEL_MISSING)
         return true;
     model_measure *own = model_add_measure(loaded->model, name, work->error);
-    if (own)
-        own->is_reward = true;
-    return own;
+    if (!own)
+        return false;
+    own->is_reward = true;
+    own->is_cost = loaded->has_costs;
+    return true;
 }
 
 static bool build(assembly *work, const model_form *form, loaded_model *loaded) {

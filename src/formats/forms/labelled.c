@@ -42,7 +42,7 @@ static bool has_rewards_apart(const assembly *work) {
 static bool check_extras(const assembly *work, const document *of, unsigned beside) {
     return !of->draft.n_outcomes ||
            listing_check_extras(&of->rows, of->draft.n_outcomes, beside, work->request->members,
-                                work->error) ||
+                                work->awaits_weights, work->error) ||
            point_to_table(work, &of->rows);
 }
 
@@ -51,9 +51,9 @@ static bool has_measures(const model_draft *draft) {
 }
 
 /* For a fault that weights would mend: whether the model may do without them for now. */
-static bool defer_fault(assembly *work) {
-    point_to_table(work, &work->request->rows);
-    if (!work->awaits_weights || !has_measures(work->draft))
+static bool defer_fault(assembly *work, const document *of) {
+    point_to_table(work, &of->rows);
+    if (!work->awaits_weights || !has_measures(&of->draft))
         return false;
     if (!work->without_weights && (work->without_weights = mem_new(mdpd_error, 1)))
         *work->without_weights = *work->error;
@@ -61,9 +61,9 @@ static bool defer_fault(assembly *work) {
 }
 
 /* Drops the columns with no number, and marks those that are unlikely to be measures. */
-static bool sort_out_further(assembly *work) {
-    const listing *rows = &work->request->rows;
-    model_draft *draft = work->draft;
+static bool sort_out_further(assembly *work, document *of) {
+    const listing *rows = &of->rows;
+    model_draft *draft = &of->draft;
     for (uint32_t i = draft->n_further; i-- > 0;) {
         further_column *column = &draft->further[i];
         span name = span_of(column->name);
@@ -89,18 +89,26 @@ static bool sort_out_further(assembly *work) {
     return draft_fit_further(draft, work->error);
 }
 
-static bool check_columns(assembly *work) {
+static bool check_amounts(assembly *work, const document *of, unsigned beside) {
     const document *request = work->request;
+    return (member(request->members, "weights") ||
+            listing_check_amounts(&of->rows, beside, request->members, work->error) ||
+            defer_fault(work, of)) &&
+           (listing_check_settings(&of->rows, &request->rows, request->members, work->error) ||
+            point_to_table(work, &of->rows));
+}
+
+static bool check_columns(assembly *work) {
+    document *request = work->request, *rewards = request->rewards;
     unsigned amounts = document_has_costs(request) ? NAMED_COST : COLUMN_BIT(COLUMN_REWARD);
     unsigned beside = has_rewards_apart(work) ? amounts : 0;
     bool pays_by_time = draft_further(work->draft, FURTHER_REWARD_RATE) ||
                         draft_further(work->draft, FURTHER_COST_RATE);
     return check_extras(work, request, beside) &&
-           (member(request->members, "weights") ||
-            listing_check_amounts(&request->rows, pays_by_time ? amounts : beside, request->members,
-                                  work->error) ||
-            defer_fault(work)) &&
-           (!request->rewards || check_extras(work, request->rewards, amounts));
+           check_amounts(work, request, pays_by_time ? amounts : beside) &&
+           sort_out_further(work, request) &&
+           (!rewards || (check_extras(work, rewards, amounts) &&
+                         check_amounts(work, rewards, amounts) && sort_out_further(work, rewards)));
 }
 
 /* Without letter case, compatibility forms such as full width, and a closing full stop. */
@@ -145,9 +153,9 @@ bool labelled_assemble(assembly *work) {
     ending_kind *endings = NULL;
     work->draft->holds_counts =
         (rows->is_log && !listing_has_other_weights(rows)) || (rows->columns.named & NAMED_COUNT);
-    bool ok = check_columns(work) && sort_out_further(work) && endings_find(work, &endings) &&
-              resolve_labels(work) && check_spellings(work) &&
-              (!has_rewards_apart(work) || row_rewards_apply(work, endings)) &&
+    bool ok = check_columns(work) && endings_find(work, &endings) && resolve_labels(work) &&
+              check_spellings(work) &&
+              (!has_rewards_apart(work) || row_rewards_apply(work, endings, true)) &&
               endings_apply(work, endings) && endings_mend_exits(work);
     mem_free(endings);
     return ok;
@@ -174,7 +182,7 @@ static bool check_has_reward(assembly *work, loaded_model *loaded) {
               last ? "; if it is in a column such as " : "",
               last ? labels_text(others, last - 1).text : "",
               last ? ", name that with columns.reward=NAME" : "");
-    return (work->awaits_rewards && !work->awaits_weights) || defer_fault(work);
+    return (work->awaits_rewards && !work->awaits_weights) || defer_fault(work, work->request);
 }
 
 /* Those that a request then uses as measures are left out of its answer's list. */
@@ -186,7 +194,7 @@ static bool list_ignored_columns(const document *request, labels **names) {
             !intervals_are_beside_the_point(request, extra->further))
             continue;
         if ((!*names && !(*names = labels_new())) ||
-            !labels_append(*names, labels_at(columns->extra_names, i)))
+            labels_add(*names, labels_at(columns->extra_names, i)) == LABEL_MISSING)
             return false;
     }
     return true;
@@ -195,7 +203,9 @@ static bool list_ignored_columns(const document *request, labels **names) {
 bool labelled_finish(assembly *work, loaded_model *loaded) {
     if (!check_has_reward(work, loaded))
         return false;
-    if (!list_ignored_columns(work->request, &loaded->ignored_columns))
+    const document *rewards = work->request->rewards;
+    if (!list_ignored_columns(work->request, &loaded->ignored_columns) ||
+        (rewards && !list_ignored_columns(rewards, &loaded->ignored_columns)))
         return fail_memory(work->error);
     return model_find_lookalikes(loaded->model, &loaded->suspects) || fail_memory(work->error);
 }

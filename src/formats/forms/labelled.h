@@ -30,7 +30,8 @@ bool endings_find(assembly *work, ending_kind **endings);
 bool endings_apply(assembly *work, const ending_kind *endings);
 bool endings_mend_exits(assembly *work);
 
-/* row_rewards.c: gives the outcomes the rewards that came apart from them. */
-bool row_rewards_apply(assembly *work, const ending_kind *endings);
+/* row_rewards.c: gives the outcomes the rewards that came apart from them, and perhaps the
+ * measures of that table too. */
+bool row_rewards_apply(assembly *work, const ending_kind *endings, bool with_measures);
 
 #endif

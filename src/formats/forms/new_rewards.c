@@ -198,10 +198,11 @@ static bool pay_as_rows(repaying *work) {
     const document *labelled = work->request->rewards;
     if (!labelled && work->numbers->shape[0] != model->n_states)
         return refuse_shape(work);
+    unsigned amounts = document_has_costs(work->request) ? NAMED_COST : COLUMN_BIT(COLUMN_REWARD);
     if (labelled && labelled->draft.n_outcomes &&
-        !listing_check_extras(&labelled->rows, labelled->draft.n_outcomes,
-                              document_has_costs(labelled) ? NAMED_COST : COLUMN_BIT(COLUMN_REWARD),
-                              NULL, work->error))
+        !(listing_check_extras(&labelled->rows, labelled->draft.n_outcomes, amounts, NULL, false,
+                               work->error) &&
+          listing_check_amounts(&labelled->rows, amounts, NULL, work->error)))
         return false;
     model_outcomes outcomes = model_outcomes_of(model);
     model_draft rows = {.n_states = model->n_states,
@@ -219,8 +220,9 @@ static bool pay_as_rows(repaying *work) {
     for (uint32_t state = 0; ok && state < model->n_states; state++)
         for (uint32_t pair = model->first_pair[state]; pair < model->first_pair[state + 1]; pair++)
             rows.state[pair] = state;
-    ok = ok && row_rewards_apply(
-                   &(assembly){work->request, &rows, work->numbers, .error = work->error}, NULL);
+    ok = ok &&
+         row_rewards_apply(&(assembly){work->request, &rows, work->numbers, .error = work->error},
+                           NULL, false);
     mem_free(rows.state);
     return ok;
 }

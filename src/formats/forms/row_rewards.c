@@ -1,5 +1,6 @@
 /* Rewards that come apart from the rows: a list by state, or a table keyed by any of state, action
- * and next state. What it leaves out pays 0. */
+ * and next state. What it leaves out pays 0. Its further columns are measures. */
+#include "base/limits.h"
 #include "base/memory.h"
 #include "formats/forms/labelled.h"
 #include "formats/values.h"
@@ -13,9 +14,10 @@ typedef struct reward_key {
 } reward_key;
 
 typedef struct reward_map {
-    unsigned roles; /* of the keys, as bits */
-    labels *keys;   /* the bytes of each reward_key */
-    buffer amounts; /* double, by key */
+    unsigned roles;     /* of the keys, as bits */
+    uint32_t n_columns; /* of amounts */
+    labels *keys;       /* the bytes of each reward_key */
+    buffer entries;     /* uint32_t, by key: the first outcome of the table that has it */
 } reward_map;
 
 static reward_key masked(reward_key key, unsigned roles) {
@@ -24,10 +26,11 @@ static reward_key masked(reward_key key, unsigned roles) {
     return key;
 }
 
-static double look_up(const reward_map *map, reward_key key) {
+/* `amounts` is a column of the table. */
+static double look_up(const reward_map *map, const double *amounts, reward_key key) {
     key = masked(key, map->roles);
     uint32_t at = labels_find(map->keys, UINT32_MAX, label_of_name((const char *)&key, sizeof key));
-    return at == LABEL_MISSING ? 0 : numbers_in(&map->amounts)[at];
+    return at == LABEL_MISSING ? 0 : amounts[indices_in(&map->entries)[at]];
 }
 
 static const char *key_of_rewards(const assembly *work) {
@@ -74,8 +77,17 @@ static bool refuse_label(const assembly *work, column_role role, uint32_t index)
                    meant == LABEL_MISSING ? "" : hint_of(labels_at(known, meant)).text);
 }
 
-static bool refuse_second(const assembly *work, const reward_map *map, reward_key key, double first,
-                          double second) {
+/* Of the table: 0 is the reward, and the measures follow. */
+static const double *column_of(const model_draft *given, uint32_t index) {
+    return index ? given->further[index - 1].values : given->reward;
+}
+
+static bool check_same(const assembly *work, const reward_map *map, reward_key key, uint32_t column,
+                       uint32_t earlier, uint32_t entry) {
+    const model_draft *given = &work->request->rewards->draft;
+    double first = column_of(given, column)[earlier], second = column_of(given, column)[entry];
+    if (first == second || (isnan(first) && isnan(second)))
+        return true;
     char place[3 * (sizeof(label_text) + 16)] = "";
     for (column_role role = 0; role <= COLUMN_NEXT; role++) {
         const labels *set =
@@ -85,25 +97,29 @@ static bool refuse_second(const assembly *work, const reward_map *map, reward_ke
                      *place ? ", " : "", column_names[role],
                      labels_text(set, key.index[role]).text);
     }
-    return fail_in(work->error, PATH(key_of_rewards(work)),
-                   "%s has two rewards, %g and %g; give one", place, first, second);
+    return fail_in(work->error, PATH(key_of_rewards(work)), "%s has two %s%s, %g and %g; give one",
+                   place, column ? "values of " : "rewards",
+                   column ? span_quoted(span_of(given->further[column - 1].name)).text : "", first,
+                   second);
 }
 
 /* A wall may be listed with no reward, though the model does not have it. */
-static bool add_entry(const assembly *work, reward_map *map, reward_key given, double amount) {
+static bool add_entry(const assembly *work, reward_map *map, reward_key given, uint32_t entry) {
+    bool pays = false;
+    for (uint32_t column = 0; column < map->n_columns; column++)
+        pays |= fabs(column_of(&work->request->rewards->draft, column)[entry]) > 0;
     reward_key key = {0};
     for (column_role role = 0; role <= COLUMN_NEXT; role++)
         if ((map->roles & COLUMN_BIT(role)) &&
             (key.index[role] = translate(work, role, given.index[role])) == LABEL_MISSING)
-            return !(amount > 0 || amount < 0) || refuse_label(work, role, given.index[role]);
+            return !pays || refuse_label(work, role, given.index[role]);
     uint32_t count = labels_count(map->keys);
     uint32_t at = labels_add(map->keys, label_of_name((const char *)&key, sizeof key));
-    if (at < count) {
-        double first = numbers_in(&map->amounts)[at];
-        return first == amount || (isnan(first) && isnan(amount)) ||
-               refuse_second(work, map, key, first, amount);
-    }
-    return (at != LABEL_MISSING && buffer_append(&map->amounts, &amount, sizeof amount)) ||
+    for (uint32_t column = 0; at < count && column < map->n_columns; column++)
+        if (!check_same(work, map, key, column, indices_in(&map->entries)[at], entry))
+            return false;
+    return at < count ||
+           (at != LABEL_MISSING && buffer_append(&map->entries, &entry, sizeof entry)) ||
            fail_memory(work->error);
 }
 
@@ -121,10 +137,12 @@ static bool check_not_a_matrix(const assembly *work) {
                work->draft->n_states, width);
 }
 
-static bool fill_map(const assembly *work, reward_map *map) {
+static bool fill_map(const assembly *work, bool with_measures, reward_map *map) {
     document *given = work->request->rewards;
     const model_draft *draft = &given->draft;
-    *map = (reward_map){.roles = given->rows.filled, .keys = labels_new()};
+    *map = (reward_map){.roles = given->rows.filled,
+                        .n_columns = 1 + (with_measures ? draft->n_further : 0),
+                        .keys = labels_new()};
     if (!draft->n_outcomes)
         return fail_in(work->error, PATH(key_of_rewards(work)), "the table of rewards is empty");
     if (!(map->keys || fail_memory(work->error)) || !check_not_a_matrix(work) ||
@@ -134,31 +152,35 @@ static bool fill_map(const assembly *work, reward_map *map) {
         for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++)
             if (!add_entry(work, map,
                            (reward_key){{draft->state[row], draft->action[row], draft->next[i]}},
-                           draft->reward[i]))
+                           i))
                 return false;
     return true;
 }
 
 /* The row of a terminal state takes no step, so it has no reward for one. */
-static void pay_by_map(model_draft *draft, const reward_map *map, const ending_kind *endings) {
+static void pay_by_map(model_draft *draft, const reward_map *map, const double *amounts,
+                       const ending_kind *endings, double *paid) {
     bool by_next = map->roles & COLUMN_BIT(COLUMN_NEXT);
     for (uint32_t row = 0; row < draft->n_rows; row++) {
         double amount = 0;
         for (uint32_t i = draft->first[row]; i < draft->first[row + 1]; i++) {
             if ((by_next || i == draft->first[row]) && !(endings && endings[row]))
-                amount = look_up(
-                    map, (reward_key){{draft->state[row], draft->action[row], draft->next[i]}});
-            draft->reward[i] = amount;
+                amount =
+                    look_up(map, amounts,
+                            (reward_key){{draft->state[row], draft->action[row], draft->next[i]}});
+            paid[i] = amount;
         }
     }
 }
 
 static bool list_by_state(const assembly *work, const reward_map *map) {
     table *list = &work->request->tables[TABLE_REWARDS];
+    const double *amounts = work->request->rewards->draft.reward;
     list->key = key_of_rewards(work);
     bool ok = table_start(list, 1, work->error);
     for (uint32_t state = 0; ok && state < work->draft->n_states; state++)
-        ok = table_add(list, &(double){look_up(map, (reward_key){{state}})}, 1, work->error);
+        ok = table_add(list, &(double){look_up(map, amounts, (reward_key){{state}})}, 1,
+                       work->error);
     return ok;
 }
 
@@ -194,18 +216,63 @@ static bool check_rows_have_none(const assembly *work) {
     return true;
 }
 
-bool row_rewards_apply(assembly *work, const ending_kind *endings) {
+/* A state's amount is its worth only where it has a terminal row, as with its reward. */
+static bool check_none_is_lost(const assembly *work, const reward_map *map,
+                               const further_column *given) {
+    const model_draft *draft = work->draft;
+    bool *pays = mem_new_zero(bool, draft->n_states), ok = pays || fail_memory(work->error);
+    for (uint32_t row = 0; ok && row < draft->n_rows; row++)
+        pays[draft->state[row]] = true;
+    for (uint32_t state = 0; ok && state < draft->n_states; state++)
+        ok = pays[state] || !(fabs(look_up(map, given->values, (reward_key){{state}})) > 0) ||
+             fail_in(work->error, PATH(key_of_rewards(work)),
+                     "state %s has some %s, which it would never pay, since it has no row; to make "
+                     "it worth that, give it a row with no action among the transitions",
+                     labels_text(draft->state_labels, state).text,
+                     span_quoted(span_of(given->name)).text);
+    mem_free(pays);
+    return ok;
+}
+
+static bool take_measure(const assembly *work, const reward_map *map, const further_column *given,
+                         const ending_kind *endings) {
+    model_draft *draft = work->draft;
+    span name = span_of(given->name);
+    for (uint32_t i = 0; i < draft->n_further; i++)
+        if (span_is_any_case(name, draft->further[i].name))
+            return given->is_incidental ||
+                   fail_in(work->error, PATH(key_of_rewards(work)),
+                           "the column %s is among both the transitions and the rewards; keep one",
+                           span_quoted(name).text);
+    if (draft->n_further >= LIMIT_MEASURES)
+        return fail(work->error, MDPD_TOO_LARGE,
+                    "the tables have more than %d further columns of numbers; remove some",
+                    LIMIT_MEASURES);
+    further_column *column = draft_add_further(draft, FURTHER_MEASURE,
+                                               label_of_name(name.data, name.length), work->error);
+    if (!column || !further_set_length(column, draft->n_outcomes, work->error))
+        return false;
+    column->is_incidental = given->is_incidental;
+    bool by_state = map->roles == COLUMN_BIT(COLUMN_STATE);
+    pay_by_map(draft, map, given->values, by_state ? NULL : endings, column->values);
+    return !by_state || given->is_incidental || check_none_is_lost(work, map, given);
+}
+
+bool row_rewards_apply(assembly *work, const ending_kind *endings, bool with_measures) {
     if (!check_rows_have_none(work))
         return false;
     if (!work->request->rewards)
         return pay_by_state(work);
     reward_map map;
-    bool ok = fill_map(work, &map);
+    const model_draft *given = &work->request->rewards->draft;
+    bool ok = fill_map(work, with_measures, &map);
     if (ok && map.roles == COLUMN_BIT(COLUMN_STATE))
         ok = list_by_state(work, &map) && pay_by_state(work);
     else if (ok)
-        pay_by_map(work->draft, &map, endings);
+        pay_by_map(work->draft, &map, given->reward, endings, work->draft->reward);
+    for (uint32_t column = 1; ok && column < map.n_columns; column++)
+        ok = take_measure(work, &map, &given->further[column - 1], endings);
     labels_free(map.keys);
-    buffer_free(&map.amounts);
+    buffer_free(&map.entries);
     return ok;
 }

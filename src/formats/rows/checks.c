@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "formats/measures.h"
 #include "formats/rows/listing.h"
+#include "model/clock.h"
 
 #include <stdio.h>
 
@@ -62,6 +63,10 @@ typedef struct suspect {
     label_text bare;                     /* its name, for an option */
 } suspect;
 
+static bool has_times(const listing *rows) {
+    return listing_has_further(rows, FURTHER_RATE) || listing_has_further(rows, FURTHER_DURATION);
+}
+
 static bool check_numbers(const listing *rows, const suspect *it, unsigned beside,
                           mdpd_error *error) {
     const column_set *columns = &rows->columns;
@@ -76,6 +81,12 @@ static bool check_numbers(const listing *rows, const suspect *it, unsigned besid
         return true;
     if (concern == CONCERN_FURTHER)
         return true;
+    if (it->holds_numbers && has_times(rows) && names_a_rate(it->bare.text) && !beside &&
+        !(it->column.beside & REWARD))
+        return fail(error, MDPD_INVALID,
+                    "%s holds numbers, and its rows have no reward; if it is one by unit of time, "
+                    "give columns.reward_rate=%s or columns.cost_rate=%s",
+                    it->shown, it->bare.text, it->bare.text);
     if (it->holds_numbers && !beside && !(it->column.beside & REWARD))
         return fail(error, MDPD_INVALID,
                     "%s holds numbers, and its rows have no reward; if it is one, call it "
@@ -112,9 +123,21 @@ static bool check_weights(const listing *rows, const suspect *it, mdpd_error *er
     return !may_weigh || !it->holds_numbers || !may_lack_probability(rows) ||
            fail(error, MDPD_INVALID,
                 "%s holds numbers, and its rows have no probability; give columns.probability=%s "
-                "or columns.count=%s if it is one, columns.lower and columns.upper for intervals, "
-                "or else columns.probability=null",
+                "or columns.count=%s if it is one, columns.rate for rates, columns.lower and "
+                "columns.upper for intervals, or else columns.probability=null",
                 it->shown, it->bare.text, it->bare.text);
+}
+
+/* Whether a column of numbers is better taken for a measure than for a missing label. Were it the
+ * action, the probabilities would not sum to 1, or a reward would be given twice. */
+static bool passes_for_a_measure(const listing *rows, const suspect *it, const json_t *members,
+                                 bool awaits_weights) {
+    bool is_amount = it->column.concern == CONCERN_AMOUNT;
+    if (rows->of_rewards || !it->column.kept)
+        return it->column.kept && is_amount;
+    bool has_probabilities = !rows->is_log && !(rows->columns.named & NAMED_COUNT);
+    return (has_times(rows) && names_a_rate(it->bare.text)) ||
+           (has_probabilities && (request_uses_measures(members) || (is_amount && awaits_weights)));
 }
 
 /* Were it the action, rows of different actions would be taken for one. */
@@ -149,6 +172,13 @@ static bool check_further(const listing *rows, const suspect *it, mdpd_error *er
         return fail(error, MDPD_INVALID,
                     "the %s %s is not a number; to solve without that column, give columns.%s=null",
                     role, it->column.flaw, role);
+    if (it->column.further == FURTHER_RATE && (rows->filled & COLUMN_BIT(COLUMN_PROBABILITY))) {
+        const char *other = rows->columns.named & NAMED_COUNT ? "count" : "probability";
+        return fail(error, MDPD_INVALID,
+                    "%s would stand in place of the %s, but the rows have both; give "
+                    "columns.%s=null if it is the rate of each jump, or else columns.rate=null",
+                    it->shown, other, other);
+    }
     return !rows->of_rewards ||
            fail(error, MDPD_INVALID,
                 "%s would change the answer, but is not read among the rewards; move it and the "
@@ -157,13 +187,13 @@ static bool check_further(const listing *rows, const suspect *it, mdpd_error *er
 }
 
 static bool check_extra(const listing *rows, uint32_t index, const json_t *members,
-                        mdpd_error *error) {
+                        bool awaits_weights, mdpd_error *error) {
     suspect it = suspect_at(rows, index);
     label name = it.name;
     /* One with only words, as the stage of a disease may be, has not that role. */
     if (it.column.further != FURTHER_MEASURE && it.column.figures)
         return check_further(rows, &it, error);
-    if (!rows->of_rewards && request_names_measure(members, (span){name.name, name.length}))
+    if (request_names_measure(members, (span){name.name, name.length}))
         return !*it.column.flaw ||
                (strcmp(it.column.flaw, FLAW_OF_TOO_MANY) == 0
                     ? fail(error, MDPD_TOO_LARGE,
@@ -172,7 +202,9 @@ static bool check_extra(const listing *rows, uint32_t index, const json_t *membe
                     : fail(error, MDPD_INVALID,
                            "%s cannot be a measure, since it holds %s, which is no plain number",
                            it.shown, it.column.flaw));
-    if (!check_labels(rows, &it, error) || !check_weights(rows, &it, error))
+    if (!(passes_for_a_measure(rows, &it, members, awaits_weights) ||
+          check_labels(rows, &it, error)) ||
+        !check_weights(rows, &it, error))
         return false;
     if (it.column.is_dismissed)
         return true;
@@ -207,7 +239,7 @@ static bool check_unnamed(const listing *rows, size_t n_outcomes, unsigned besid
 }
 
 bool listing_check_extras(const listing *rows, size_t n_outcomes, unsigned beside,
-                          const json_t *members, mdpd_error *error) {
+                          const json_t *members, bool awaits_weights, mdpd_error *error) {
     if (columns_present(&rows->columns) & ~rows->filled & COLUMN_BIT(COLUMN_ACTION))
         return fail(error, MDPD_INVALID,
                     "the action is blank in every row; fill it in, or leave its column out");
@@ -215,10 +247,9 @@ bool listing_check_extras(const listing *rows, size_t n_outcomes, unsigned besid
     for (int concern = CONCERN_FURTHER; concern >= CONCERN_NONE; concern--)
         for (uint32_t i = 0; i < columns_count_extras(&rows->columns); i++)
             if ((int)columns_extra(&rows->columns, i)->concern == concern &&
-                !check_extra(rows, i, members, error))
+                !check_extra(rows, i, members, awaits_weights, error))
                 return false;
-    return (!rows->of_rewards || listing_check_amounts(rows, beside, NULL, error)) &&
-           check_unnamed(rows, n_outcomes, beside, error);
+    return check_unnamed(rows, n_outcomes, beside, error);
 }
 
 bool listing_check_amounts(const listing *rows, unsigned beside, const json_t *members,
@@ -237,4 +268,34 @@ bool listing_check_amounts(const listing *rows, unsigned beside, const json_t *m
         }
     }
     return true;
+}
+
+static bool check_reward_is_by_step(const listing *rows, mdpd_error *error) {
+    const column_set *columns = &rows->columns;
+    const char *name = columns->name_of[COLUMN_REWARD];
+    const char *kind = columns->named & NAMED_COST ? "cost" : "reward";
+    return (columns->chosen & REWARD) || !names_a_rate(name) ||
+           fail(error, MDPD_INVALID,
+                "the column %s would be paid once a step; give columns.%s_rate=%s among the "
+                "transitions if it is by unit of time, or else columns.%s=%s",
+                span_quoted(span_of(name)).text, kind, name, kind, name);
+}
+
+bool listing_check_settings(const listing *rows, const listing *timed, const json_t *members,
+                            mdpd_error *error) {
+    if (rows->columns.naming.edition < EDITION_2)
+        return true;
+    bool is_a_log = rows->is_log && !listing_has_other_weights(rows);
+    for (uint32_t i = 0; !is_a_log && i < columns_count_extras(&rows->columns); i++) {
+        suspect it = suspect_at(rows, i);
+        span name = {it.name.name, it.name.length};
+        const char *advice = column_suggests_a_setting(name);
+        if (advice && it.holds_numbers && it.column.further == FURTHER_MEASURE &&
+            !it.column.is_dismissed && !request_names_measure(members, name))
+            return fail(error, MDPD_INVALID,
+                        "%s may change the answer, but would not count; %s. To ignore it, give "
+                        "columns.state=%s",
+                        it.shown, advice, timed->columns.name_of[COLUMN_STATE]);
+    }
+    return !has_times(timed) || check_reward_is_by_step(rows, error);
 }

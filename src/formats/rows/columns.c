@@ -150,25 +150,26 @@ bool columns_set_listed_header(column_set *columns, mdpd_error *error) {
     return ok;
 }
 
-/* Such as 5, $5, -5 EUR or 5k, but no date or time of day. */
-static bool is_figure(span text) {
+/* Such as 5, $5, -5 EUR or 5k, and a date or 1:30:00 only where the column is for a time. */
+static bool is_figure(span text, bool may_be_a_time) {
     size_t first = 0, dividers = 0;
     while (first < text.length && !isalnum((unsigned char)text.data[first]))
         first++;
     for (size_t i = first; i < text.length; i++)
         dividers += text.data[i] == ':' ? 2 : text.data[i] == '-' || text.data[i] == '/';
-    return first < text.length && is_digit(text.data[first]) && dividers < 2;
+    return first < text.length && is_digit(text.data[first]) && (dividers < 2 || may_be_a_time);
 }
 
 void columns_note_cell(column_set *columns, heading head, span text, bool is_number,
                        double number) {
-    bool counts = is_number || is_figure(text);
     if (head.role == COLUMN_UNNAMED) {
+        bool counts = is_number || is_figure(text, false);
         columns->unnamed_figures += head.extra && counts;
         columns->unnamed_place = head.extra && counts ? head.extra : columns->unnamed_place;
         return;
     }
     extra_column *extra = columns_extra(columns, head.extra);
+    bool counts = is_number || is_figure(text, extra->further != FURTHER_MEASURE);
     if (is_number)
         extra->kinds |= number == 0 || number == 1 ? CELL_BIT : CELL_NUMBER;
     else if (text.length && !(extra->kinds & CELL_OTHER))

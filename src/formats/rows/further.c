@@ -21,7 +21,7 @@ bool listing_start_keeping(listing *rows, model_draft *draft, uint32_t index, md
     bool is_measure = extra->further == FURTHER_MEASURE;
     if (is_measure && draft->n_further >= LIMIT_MEASURES)
         snprintf(extra->flaw, sizeof extra->flaw, "%s", FLAW_OF_TOO_MANY);
-    if (*extra->flaw || rows->of_rewards)
+    if (*extra->flaw || (rows->of_rewards && !is_measure))
         return true;
     label name = labels_at(rows->columns.extra_names, index);
     if (!is_measure && draft_further(draft, extra->further))
@@ -86,11 +86,18 @@ bool listing_join_further(listing *rows, model_draft *draft, const listing *more
     return true;
 }
 
-bool listing_has_other_weights(const listing *rows) {
+bool listing_has_further(const listing *rows, further_role role) {
     for (uint32_t i = 0; i < columns_count_extras(&rows->columns); i++) {
         const extra_column *extra = columns_extra(&rows->columns, i);
-        if (extra->kept && extra->figures && further_replaces_probability(extra->further))
+        if (extra->kept && extra->figures && extra->further == role)
             return true;
     }
+    return false;
+}
+
+bool listing_has_other_weights(const listing *rows) {
+    for (further_role role = 0; role < FURTHER_MEASURE; role++)
+        if (further_replaces_probability(role) && listing_has_further(rows, role))
+            return true;
     return false;
 }

@@ -84,6 +84,7 @@ bool listing_note_text(listing *rows, model_draft *draft, uint32_t index, span t
 /* After columns_join, and before the outcomes of `more` are added. */
 bool listing_join_further(listing *rows, model_draft *draft, const listing *more,
                           const model_draft *its_draft, mdpd_error *error);
+bool listing_has_further(const listing *rows, further_role role);
 /* Whether rates or intervals stand in for the probabilities. */
 bool listing_has_other_weights(const listing *rows);
 
@@ -95,11 +96,16 @@ bool listing_check_present(const listing *rows, unsigned present, mdpd_error *er
 /* After the last row: refuses a column with no role that may change the answer. `beside` has the
  * bit of `named` for rewards or for costs, where those come apart from the rows. */
 bool listing_check_extras(const listing *rows, size_t n_outcomes, unsigned beside,
-                          const json_t *members, mdpd_error *error);
+                          const json_t *members, bool awaits_weights, mdpd_error *error);
 /* The same for a column of amounts that the reward leaves out, unless the request uses it as a
  * measure. It is no concern of a request with weights. */
 bool listing_check_amounts(const listing *rows, unsigned beside, const json_t *members,
                            mdpd_error *error);
+
+/* Whatever the weights: refuses a column that seems to set a stage, a time or an option, and a
+ * reward that is named as a rate. `timed` is the table of the transitions. */
+bool listing_check_settings(const listing *rows, const listing *timed, const json_t *members,
+                            mdpd_error *error);
 
 static inline coder *listing_coder(listing *rows, column_role role) {
     return role == COLUMN_ACTION ? &rows->actions : &rows->states;

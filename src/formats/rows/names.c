@@ -132,14 +132,6 @@ static column_meaning meaning_of_words(span name) {
     return unknown;
 }
 
-/* Brackets may hold a unit or arguments, as in "Cost (EUR)" and "P(s'|s,a)". */
-static span before_brackets(span name) {
-    size_t length = 0;
-    while (length < name.length && name.data[length] != '(' && name.data[length] != '[')
-        length++;
-    return (span){name.data, length};
-}
-
 static column_meaning own_meaning(span name, edition rules) {
     column_meaning meaning = main_meaning(name);
     if (meaning.role != COLUMN_UNKNOWN || rules < EDITION_2)
@@ -193,10 +185,14 @@ bool column_is_declined(const column_naming *naming, const char *key) {
 /* ---- Columns with no role. */
 
 static further_role further_role_of(span name) {
+    static const char *const also[FURTHER_MEASURE] = {
+        [FURTHER_RATE] = " transitionrate ",
+        [FURTHER_LOWER] = " lowerbound pmin probmin plower problower probabilitylower ",
+        [FURTHER_UPPER] = " upperbound pmax probmax pupper probupper probabilityupper "};
     letters plain = letters_of(span_trim(name));
     further_role role = 0;
-    while (role < FURTHER_MEASURE &&
-           strcmp(plain.text, letters_of(span_of(further_names[role])).text) != 0)
+    while (role < FURTHER_MEASURE && !names_agree(span_trim(name), span_of(further_names[role])) &&
+           !(also[role] && word_is_among(plain.text, strlen(plain.text), also[role])))
         role++;
     return role;
 }
@@ -278,6 +274,25 @@ bool column_suggests_an_end(span name) {
             return true;
     return word_starts_with_any(plain.text, " end isend ") ||
            *hint_among(name, (const char *[]){"done", "terminated", NULL}).text;
+}
+
+const char *column_suggests_a_setting(span name) {
+    static const struct {
+        const char *names, *advice;
+    } settings[] = {
+        {" period epoch cycle t step timestep ", "give columns.stage=NAME if it is the stage"},
+        {" dt tau sojourn sojourntime holdingtime ",
+         "give columns.duration=NAME if it is the time that a step takes"},
+        {" discount discountfactor discountrate gamma ",
+         "a discount is an option, and one that varies by row is a duration"},
+        {" l1radius ",
+         "the radius is an option; for sets that differ by row, give lower and upper"},
+    };
+    letters plain = letters_of(span_trim(before_brackets(name)));
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
+        if (word_is_among(plain.text, strlen(plain.text), settings[i].names))
+            return settings[i].advice;
+    return NULL;
 }
 
 bool column_suggests_a_mask(span name) {

@@ -70,6 +70,8 @@ bool column_is_dismissed(const column_naming *naming, span name);
 bool column_suggests_an_end(span name);
 /* Such as `allowed`, which may say which rows count. */
 bool column_suggests_a_mask(span name);
+/* For one such as `period` or `discount`, which is no amount: how to say what it seems to. */
+const char *column_suggests_a_setting(span name);
 
 /* Refuses a `columns` that is neither a list of names nor an object of them. */
 bool columns_check_option(const json_t *option, const char *const *operation_keys,

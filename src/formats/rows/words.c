@@ -42,6 +42,30 @@ name_words words_of(span name) {
     return found;
 }
 
+span before_brackets(span name) {
+    size_t length = 0;
+    while (length < name.length && name.data[length] != '(' && name.data[length] != '[')
+        length++;
+    return (span){name.data, length};
+}
+
+static span after_joints(span text) {
+    while (text.length && strchr(" _-.", *text.data))
+        text = span_after(text, 1);
+    return text;
+}
+
+bool names_agree(span one, span other) {
+    for (;; one = span_after(one, 1), other = span_after(other, 1)) {
+        one = after_joints(one);
+        other = after_joints(other);
+        if (!one.length || !other.length)
+            return one.length == other.length;
+        if (tolower((unsigned char)*one.data) != tolower((unsigned char)*other.data))
+            return false;
+    }
+}
+
 bool word_is_among(const char *word, size_t length, const char *list) {
     for (const char *at = list; at[1]; at = strchr(at + 1, ' '))
         if (at[1] == *word && strncmp(at + 1, word, length) == 0 && at[1 + length] == ' ')

@@ -13,6 +13,11 @@ typedef struct name_words {
 
 name_words words_of(span name);
 
+/* Brackets may hold a unit or arguments, as in "Cost (EUR)" and "P(s'|s,a)". */
+span before_brackets(span name);
+/* Whether they differ only in letter case and in how their words are joined. */
+bool names_agree(span one, span other);
+
 /* `list` has a space before and after each word. */
 bool word_is_among(const char *word, size_t length, const char *list);
 bool word_starts_with_any(const char *word, const char *list);
