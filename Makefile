@@ -1,6 +1,6 @@
 # `make help` lists the targets. Each folder with its own tools adds its targets in a rules.mk.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 MAKEFLAGS += --no-print-directory

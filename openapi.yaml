@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: mdpd
-  version: 0.1.0
+  version: 0.2.0
   summary: Solves Markov decision processes, and proves each answer.
   description: |
     POST a model with its options, and get back values, a policy and an `error_bound`.

@@ -11,7 +11,7 @@ from .answer import Answer
 from .client import Client, Job, Model
 from .errors import Error, Refusal, Unproven, Unreachable
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _client = Client()
 solve = _client.solve
