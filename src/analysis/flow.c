@@ -157,8 +157,13 @@ static bool follow_rows(const flow_call *job, const mdpd_model *model, const mdp
     const factor_source *source = model->factors ? model->factors->source : NULL;
     mdpd_model *rows = NULL;
     if (source && !(model = rows = source->flatten(
-                        source, policy->by_stage ? NULL : policy->actions, job->error)))
+                        source, policy->by_stage ? NULL : policy->actions, job->error))) {
+        if (job->error->code == MDPD_TOO_LARGE)
+            error_set(job->error, MDPD_TOO_LARGE, "/include",
+                      "a distribution needs transitions, unlike values and a policy, but %s",
+                      job->error->detail);
         return false;
+    }
     bool ok = horizon_of(options) ? follow_cohort(job->left, model, options, policy, job->start,
                                                   job->kind, job->found, job->error)
               : has_clock(model)  ? follow_clock(job, model, options, policy)

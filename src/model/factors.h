@@ -98,6 +98,7 @@ struct model_factors {
     /* About what it takes, in multiplications of a sweep, to flatten the model and solve it; and to
      * make each further step where it is hard. Both are INFINITY if it does not fit. */
     double flat_work, flat_step_work;
+    double flat_pairs, flat_transitions; /* guessed from the paths through the factors */
     bool is_small; /* its rows may be few enough for ties to be broken exactly */
     factor_source *source;
 

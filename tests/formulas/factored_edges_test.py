@@ -100,3 +100,37 @@ class Refusals(unittest.TestCase):
         """
         with serve("--cores", "1") as server:
             self.expect_refusal(server, text, "no answer yet", gamma=0.9, time_limit=0.3, at=[])
+
+
+class ManyActions(unittest.TestCase):
+    """One state has more of them than can be listed."""
+
+    PUMPS = """
+        option gamma = 0.9
+        state level in 0..40
+        action on[24] in 0..1
+        rain ~ poisson(6)
+        level' = clip(level + rain - sum(on), 0, 40)
+        cost = level ** 2 + sum(on)
+    """
+
+    def test_the_model_can_be_checked_stored_and_queued(self):
+        with serve() as server:
+            size = answer_in(post(server, "/validate", self.PUMPS, list_up_to=100))
+            self.assertEqual((size["n_pairs"], size["estimated"]), (41 * 2**24, True))
+            self.assertEqual(post(server, "/jobs", self.PUMPS).status, 202)
+            stored = post(server, "/models", self.PUMPS).json()["id"]
+            found = answer_in(server.send("POST", f"/solve?model={stored}"))
+        self.assertEqual(found["policy"][-1], [1] * 24)
+
+    def test_a_fault_is_named_and_not_taken_for_size(self):
+        causes = {
+            r"line 6.*level' is -1.*level = 0, .*on\[23\] = 1": ("0, 40)", "-1, 40)"),
+            r"line 7.*division of 1 by zero.*on\[0\] = 1": ("level ** 2", "1 / (24 - sum(on))"),
+            r"state .*25.* has no action": ("rain ~", "require sum(on) >= level\nrain ~"),
+        }
+        with serve() as server:
+            for cause, change in causes.items():
+                reply = post(server, "/solve", self.PUMPS.replace(*change))
+                self.assertEqual(reply.status, 422, cause)
+                self.assertRegex(reply.json()["detail"], cause)

@@ -195,37 +195,73 @@ static mdpd_model *make_outline(const flat_space *space, mdpd_error *error) {
     return model;
 }
 
-static bool find_size(const flat_space *space, const model_need *need, const watch *limits,
-                      model_size *size, mdpd_error *error) {
+/* The factors show which pair has a fault, and its row says what that is. False with the error set
+ * if it is so. */
+static bool look_for_fault(const mdpd_model *made, const flat_space *space, const watch *limits,
+                           bool *is_suspect, mdpd_error *error) {
+    control stops = {.deadline = limits->started + limits->time_limit, .monitor = limits->monitor};
+    faulty_pair found;
+    if (!find_faulty_pair(made, &stops, &found, error))
+        return stops.interrupted && watch_goes_on(limits, error);
+    if (!(*is_suspect = found.state != NONE) ||
+        flat_check_pair(space, found.state, found.action, limits, error))
+        return true;
+    if (error->code != MDPD_TOO_LARGE || !error->line)
+        return false;
+    label_text state = model_state_text(made, found.state);
+    if (found.action == NONE)
+        return fail_at(error, "/formulas",
+                       "state %s has no action; allow one, make the state terminal, or drop it "
+                       "with a require before the first action",
+                       state.text);
+    return fail_at(error, "/formulas",
+                   "a value cannot be computed, or leaves its domain, in state %s under action %s; "
+                   "there are too many outcomes to say which, so try a smaller model",
+                   state.text, model_action_text(made, found.action).text);
+}
+
+/* As factored_model. Should the rows lack a fault that the factors have, they are the model. */
+static bool factor_if_faultless(const program *code, const flat_space *space,
+                                factoring_request *request, mdpd_model **made, mdpd_error *error) {
+    bool is_suspect = false;
+    bool ok = factored_model(code, space, request, made, error) &&
+              (!*made || !(*made)->factors->may_fail ||
+               look_for_fault(*made, space, request->limits, &is_suspect, error));
+    if (!ok || is_suspect)
+        mdpd_model_free(take(*made));
+    return ok;
+}
+
+static bool try_factors(program **source, flat_space **space, factoring_request *request,
+                        mdpd_model **made, mdpd_error *error) {
+    bool ok = factor_if_faultless(*source, *space, request, made, error);
+    if (*made)
+        factored_take_program(*made, take(*source), take(*space));
+    return ok;
+}
+
+/* Where even one state is too large to write out, only the factors can tell. */
+static bool find_size(const program *code, const flat_space *space, factoring_request *factoring,
+                      const model_need *need, const watch *limits, model_size *size,
+                      mdpd_error *error) {
     flat_size found = {0};
     bool ok = isinf(need->most_built) || (need->counts_exactly ? flat_measure : flat_estimate)(
                                              space, 0, limits, &found, error);
     *size = (model_size){found.pairs, found.transitions, !found.is_exact};
-    return ok;
-}
-
-static bool look_for_fault(const mdpd_model *made, const watch *limits, uint32_t *state,
-                           mdpd_error *error) {
-    control stops = {.deadline = limits->started + limits->time_limit, .monitor = limits->monitor};
-    bool ok = !made->factors->may_fail || find_faulty_state(made, &stops, state, error);
-    if (stops.interrupted)
-        watch_goes_on(limits, error); /* to say why */
-    return ok;
-}
-
-/* The factors show which state has a fault, and its rows say what that is. Should they have none,
- * they are the model. */
-static bool try_factors(program **source, flat_space **space, factoring_request *request,
-                        mdpd_model **made, mdpd_error *error) {
-    uint32_t faulty = NONE;
-    bool ok = factored_model(*source, *space, request, made, error) &&
-              (!*made || look_for_fault(*made, request->limits, &faulty, error)) &&
-              (faulty == NONE || flat_check_state(*space, 0, faulty, error));
-    if (!ok || faulty != NONE)
-        mdpd_model_free(take(*made));
-    if (*made)
-        factored_take_program(*made, take(*source), take(*space));
-    return ok;
+    if (ok || error->code != MDPD_TOO_LARGE || !error->line || !factoring ||
+        program_uses_stage(code))
+        return ok;
+    mdpd_error too_large = *error;
+    mdpd_model *made;
+    if (!factor_if_faultless(code, space, factoring, &made, error))
+        return false;
+    *error = too_large;
+    if (!made)
+        return false;
+    *error = (mdpd_error){0};
+    *size = (model_size){made->factors->flat_pairs, made->factors->flat_transitions, true};
+    mdpd_model_free(made);
+    return true;
 }
 
 static mdpd_model *expand_without_rows(program **source, flat_space **space, factoring_request *how,
@@ -252,6 +288,11 @@ static void explain_size(const program *model, const factoring_request *request,
                   "%s; nor does it help to take one variable at a time, since %s alone has about "
                   "%.3g cases",
                   error->detail, request->crowded->name, request->too_many);
+    else if (request->too_many)
+        error_set(error, error->code, "",
+                  "%s; and with no transitions, the values of %.3g combinations of the state "
+                  "variables still need more memory than there is",
+                  error->detail, request->too_many);
 }
 
 /* `factoring` is NULL where the request needs rows. */
@@ -259,7 +300,7 @@ static bool build(program **source, flat_space **space, uint32_t horizon,
                   factoring_request *factoring, const model_need *need, const watch *limits,
                   mdpd_model **alike, loaded_model *loaded, mdpd_error *error) {
     const program *model = *source;
-    if (!find_size(*space, need, limits, &loaded->size, error))
+    if (!find_size(model, *space, factoring, need, limits, &loaded->size, error))
         return false;
     bool only_describes = isfinite(need->most_built);
     if (only_describes && (!need->most_built || loaded->size.transitions > need->most_built))

@@ -77,6 +77,7 @@ bool request_needs_rows(const json_t *members, const program *model) {
                                        "level",
                                        "weights",
                                        "measures",
+                                       "list_up_to",
                                        NULL};
     static const char *const algorithms[] = {"auto", "value_iteration", NULL};
     static const char *const included[] = {

@@ -117,6 +117,8 @@ bool settle_cost(factoring *job, model_factors *made) {
     made->flat_work = job->flat_work ? job->flat_work : work_of_flat(job, size);
     made->flat_step_work =
         isinf(made->flat_work) ? INFINITY : HARD_STEP_SWEEPS * rows_of_policy(job, size);
+    made->flat_pairs = round(size.pairs);
+    made->flat_transitions = round(size.transitions);
     made->is_small = size.transitions <= FEW_TRANSITIONS;
     return !made->is_small || job->is_discounted || decline(job);
 }

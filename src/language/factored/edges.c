@@ -92,7 +92,7 @@ ALWAYS_INLINE void add_choices(worker *self, part *to, const double *reward) {
             double paid = reward ? reward[at] : 0;
             bool is_fine = isfinite(allowed[at] * 0 + digit[at] + keys[at] + paid * 0);
             key[edge] = keys[at] >= 0 ? (uint32_t)keys[at] : FAULTY_KEY;
-            digits[edge] = is_fine ? (uint32_t)digit[at] : 0;
+            digits[edge] = digit[at] >= 0 ? (uint32_t)digit[at] : 0;
             rewards[edge++] = is_fine ? paid : INFINITY;
             if (!is_fine) {
                 self->has_fault = true;
@@ -400,7 +400,8 @@ static bool join_parts(listing *work) {
     return ok;
 }
 
-/* A chance adds up its outcomes one by one, into weights and rewards and then in each backup. */
+/* A chance adds up its outcomes one by one, into weights and rewards and then in each backup.
+ * A reward meets both sums whole, since the backup starts from it. */
 static bool take_findings(factoring *job, const listing *work) {
     uint32_t n_terms = work->plan->terms.count;
     double *extremes = arena_new(&job->pool, double, 2 * (size_t)n_terms), longest = 0;
@@ -419,7 +420,7 @@ static bool take_findings(factoring *job, const listing *work) {
     add_extremes(&job->rewards, extremes, n_terms);
     job->rewards.relative += (n_terms + 2) * 0x1p-53;
     if (work->plan->kind == FACTOR_CHANCE)
-        job->rewards.relative += (longest + 2) * 0x1p-53 + MODEL_RELATIVE_ERROR;
+        job->rewards.relative += ((n_terms ? 2 : 1) * longest + 2) * 0x1p-53 + MODEL_RELATIVE_ERROR;
     /* A choice with no way on would hide the fault of an earlier one. */
     return !(had_faulty_guard && has_dead_end) || decline(job);
 }

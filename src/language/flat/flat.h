@@ -71,6 +71,9 @@ void flat_pairs_free(flat_pairs *pairs);
 
 /* Expands this one state. False, with the message, if it has a fault. */
 bool flat_check_state(const flat_space *space, uint32_t stage, uint32_t state, mdpd_error *error);
+/* The same at stage 0 for one action, or for all if it is MDPD_NO_ACTION. */
+bool flat_check_pair(const flat_space *space, uint32_t state, uint32_t action, const watch *limits,
+                     mdpd_error *error);
 
 typedef struct flat_size {
     double pairs, transitions; /* of the model, after outcomes with one next state are merged */

@@ -196,16 +196,17 @@ void factored_operator_close(factored_operator *t) {
 }
 
 /* With the rewards as they are, a fault wins every choice and outweighs every chance. */
-bool find_faulty_state(const mdpd_model *model, control *limits, uint32_t *state,
-                       mdpd_error *error) {
+bool find_faulty_pair(const mdpd_model *model, control *limits, faulty_pair *found,
+                      mdpd_error *error) {
     factored_operator t;
     iterate at = {0};
     bool ok = factored_operator_open(&t, model, 1, 1, error);
     t.tables.control = limits;
     ok = ok && (iterate_open(&at, &t.base.op, NULL) || fail_memory(error)) && iterate_back_up(&at);
-    for (*state = 0; ok && *state < model->n_states && isfinite(at.improved[*state]);)
-        ++*state;
-    *state = *state < model->n_states ? *state : NONE;
+    *found = (faulty_pair){NONE, NONE};
+    for (uint32_t state = 0; ok && state < model->n_states && found->state == NONE; state++)
+        if (!isfinite(at.improved[state]))
+            *found = (faulty_pair){state, at.improved[state] > 0 ? at.choice[state] : NONE};
     iterate_close(&at);
     factored_operator_close(&t);
     return ok;

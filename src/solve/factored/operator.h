@@ -39,9 +39,14 @@ bool follow_rule(factored_operator *t, const uint32_t *actions, uint32_t *taken)
 bool complete_rule(const mdpd_model *model, const uint32_t *actions, uint32_t *taken,
                    mdpd_error *error);
 
-/* Sets `*state` to the first that leads to a fault or has no action, or to NONE. It fails as a
+typedef struct faulty_pair {
+    uint32_t state, action;
+} faulty_pair;
+
+/* The first state that leads to a fault, with an action that does; or that has no action, with
+ * NONE. The state is NONE if all are fine. It fails as a
  * backup does. */
-bool find_faulty_state(const mdpd_model *model, control *limits, uint32_t *state,
-                       mdpd_error *error);
+bool find_faulty_pair(const mdpd_model *model, control *limits, faulty_pair *found,
+                      mdpd_error *error);
 
 #endif
