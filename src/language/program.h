@@ -77,7 +77,7 @@ typedef struct program {
     bool is_cost;
     program_measure *measures;
     uint32_t n_measures;
-    source_place exists_place, reward_place, worth_place, final_place;
+    source_place exists_place, reward_place, worth_place, final_place, end_place;
 
     program_clock clock;
 

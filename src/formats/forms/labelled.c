@@ -124,10 +124,15 @@ static label plain_spelling(label name, utf8proc_int32_t room[LIMIT_LABEL_BYTES 
     return label_of_name((const char *)room, (size_t)length);
 }
 
-/* Probabilities that a second spelling splits no longer sum to 1, but counts would hide it. */
+/* Probabilities that a second spelling splits no longer sum to 1, but counts, rates and intervals
+ * would hide it, and so would a row for one stage. */
 static bool check_spellings(const assembly *work) {
     const model_draft *draft = work->draft;
-    if (!draft->holds_counts || !draft->action_labels || member(work->request->members, "actions"))
+    const listing *rows = &work->request->rows;
+    bool may_hide =
+        draft->holds_counts || draft_further(draft, FURTHER_STAGE) ||
+        (listing_has_other_weights(rows) && !(rows->filled & COLUMN_BIT(COLUMN_PROBABILITY)));
+    if (!may_hide || !draft->action_labels || member(work->request->members, "actions"))
         return true;
     labels *seen = labels_new();
     uint32_t action = 0, first = seen ? 0 : LABEL_MISSING;

@@ -2,6 +2,7 @@
 
 #include "formats/goal.h"
 #include "formats/measures.h"
+#include "formats/options.h"
 #include "language/fault.h"
 #include "model/column.h"
 
@@ -17,23 +18,52 @@ static bool add_names(const program *model, bool is_weighted, mdpd_model *to, md
     return true;
 }
 
+static bool check_without_reward(const program *model, const json_t *members,
+                                 const model_need *need, mdpd_error *error) {
+    if (model->clock.reward_rate_place.line || need->awaits_weights || asks_to_reach(members))
+        return true;
+    if (!model->n_measures)
+        return fail_in_source(
+            error, model->end_place,
+            "the model ends with no reward; add a line \"reward = ...\" or \"cost = ...\"");
+    return need->is_about_measures ||
+           fail_in_source(error, model->measures[0].place,
+                          "the model has measures but no reward; add a line \"reward = ...\" "
+                          "or \"cost = ...\", or give \"weights\", as in weights.%.60s=1",
+                          model->measures[0].name);
+}
+
+/* An infinite final value forbids a last state, whatever weight the reward has. */
+static bool keep_forbidden_ends(program *model, double forbidden, const json_t *members,
+                                mdpd_error *error) {
+    expr_graph *graph = &model->graph;
+    expr_id own = model->measures[0].final;
+    bool minimize;
+    if (own == NO_EXPR || !(isinf(expr_at(graph, own)->low) || isinf(expr_at(graph, own)->high)))
+        return true;
+    if (!read_objective(members, false, &minimize, error))
+        return false;
+    model->final =
+        expr_select(graph, expr_binary(graph, OP_EQUAL, own, expr_number(graph, forbidden)),
+                    expr_number(graph, minimize ? INFINITY : -INFINITY),
+                    model->final == NO_EXPR ? EXPR_ZERO : model->final);
+    return expr_check(graph, error);
+}
+
 bool program_take_weights(program *model, const json_t *members, const model_need *need,
                           mdpd_error *error) {
-    bool has_reward = model->measures[0].is_reward;
+    bool has_reward = model->n_measures && model->measures[0].is_reward;
     if (!member(members, "weights"))
-        return has_reward || model->clock.reward_rate_place.line || need->awaits_weights ||
-               need->is_about_measures || asks_to_reach(members) ||
-               fail_in_source(error, model->measures[0].place,
-                              "the model has measures but no reward; add a line \"reward = ...\" "
-                              "or \"cost = ...\", or give \"weights\", as in weights.%.60s=1",
-                              model->measures[0].name);
+        return has_reward || check_without_reward(model, members, need, error);
+    double forbidden = model->is_cost ? INFINITY : -INFINITY;
     mdpd_model names = {0};
     double weights[LIMIT_MEASURES + 1] = {0};
     model->clock.reward_rate = EXPR_ZERO; /* its lines are among the measures */
     /* With no reward to belong to, worths and final values are the objective's. */
     bool ok = add_names(model, true, &names, error) &&
               read_weights(members, &names, weights, error) &&
-              program_weigh(model, !has_reward, weights, error);
+              program_weigh(model, !has_reward, weights, error) &&
+              (!has_reward || keep_forbidden_ends(model, forbidden, members, error));
     measure_set_free(names.measures);
     return ok;
 }

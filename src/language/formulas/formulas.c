@@ -31,7 +31,9 @@ static source_place last_line(const compiler *c) {
     return c->line ? c->line->place : (source_place){1, 1, NULL};
 }
 
+/* Whether it needs one at all depends on the request. */
 static void check_reward(compiler *c) {
+    c->model->end_place = last_line(c);
     if (c->model->reward_place.line)
         return;
     for (const statement *line = c->source->statements; line; line = line->next) {
@@ -44,9 +46,6 @@ static void check_reward(compiler *c) {
             refuse(c, line->place, "the model has no reward or cost, and this line defines %.60s%s",
                    line->target->text, meant.text);
     }
-    if (!c->measures.length) /* or else weights may make one */
-        refuse(c, last_line(c),
-               "the model ends with no reward; add a line \"reward = ...\" or \"cost = ...\"");
 }
 
 static void collect_start(compiler *c) {
