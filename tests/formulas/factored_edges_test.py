@@ -4,7 +4,7 @@ import json
 import unittest
 
 from answers import post
-from factored_test import EXAMPLES, is_factored, serve_factored
+from factored_test import EXAMPLES, FLAT, is_factored, serve_factored
 from random_test import answer_in
 from server import serve
 
@@ -32,6 +32,25 @@ class Scales(unittest.TestCase):
                 self.assertEqual(answer["policy"][::noises], [1] * 100 + [None])
                 for road, value in enumerate(answer["values"][::noises]):
                     self.assertAlmostEqual(value / 2.0 ** (road - 100), 1, 12)
+
+    def test_tiny_totals_beside_rewards_that_cancel(self):
+        """The rounding of the first size is far more than all that the second earns."""
+        text = """
+            state size in [1, 1e-30]
+            state side in 0..1
+            action cross in 0..1
+            over ~ bernoulli(0.5)
+            luck ~ uniform(1..3)
+            side' = (side + cross) % 2
+            done = over
+            reward = size * (luck * cross + side - 3 * over)
+        """
+        with serve_factored() as server:
+            for more in {}, FLAT:
+                answer = answer_in(post(server, "/solve", text, gamma=1, **more))
+                self.assertEqual(answer["policy"], [1] * 4)
+                for value, truth in zip(answer["values"], (5, 7, 5e-30, 7e-30), strict=True):
+                    self.assertAlmostEqual(value / truth, 1 / 3, 7)
 
     def test_value_iteration_starts_from_the_worth_of_terminal_states(self):
         with serve_factored() as server:

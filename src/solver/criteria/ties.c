@@ -5,14 +5,25 @@
 #include "solver/reduce/subproblem.h"
 #include "solver/tuning.h"
 
-/* How far a pair's advantage may be below `best` and still be equal to it, where values are within
- * `bound`. A state of tiny value is known to its own scale. */
+/* The slack of the rewards is that of the largest, and would tie all actions of a state of tiny
+ * value. So the error leaves it out, and counts only a reward that is itself rounding. */
+static advantage own_advantage(const problem *p, uint32_t state, uint32_t pair, split_vector v) {
+    problem exact = *p;
+    exact.reward_slack = 0;
+    advantage found = advantage_of(&exact, state, pair, v);
+    found.error += earns_nothing(p, pair) ? fabs(p->reward[pair]) : 0;
+    return found;
+}
+
+/* How far a pair's advantage may be below `best`, that of `chosen`, and still be equal to it, where
+ * values are within `bound`. A state of tiny value is known to its own scale. */
 static bool is_tied(const problem *p, uint32_t state, uint32_t pair, split_vector v, double bound,
-                    advantage best, double *loss) {
-    advantage own = advantage_of(p, state, pair, v);
+                    uint32_t chosen, advantage best, double *loss) {
+    advantage own = own_advantage(p, state, pair, v);
     double rounding = own.error + best.error;
     double scale = fabs(v.high[state]) + rounding / (16 * ROUNDOFF);
-    *loss = larger(0, best.estimate - own.estimate) + rounding;
+    *loss = larger(0, best.estimate - own.estimate) + rounding + slack_of(p, pair) +
+            slack_of(p, chosen);
     return isfinite(*loss) && best.estimate - own.estimate <=
                                   smaller(2 * bound, 10 * STATE_ACCURACY * scale) + rounding;
 }
@@ -22,10 +33,10 @@ static uint32_t first_equal(const problem *p, uint32_t state, uint32_t chosen, s
                             double bound, double *loss) {
     if (chosen == NONE || chosen == p->first_pair[state])
         return chosen;
-    advantage best = advantage_of(p, state, chosen, v);
+    advantage best = own_advantage(p, state, chosen, v);
     for (uint32_t pair = p->first_pair[state]; pair < chosen; pair++) {
         double lost;
-        if (is_tied(p, state, pair, v, bound, best, &lost)) {
+        if (is_tied(p, state, pair, v, bound, chosen, best, &lost)) {
             *loss = larger(*loss, lost);
             return pair;
         }
@@ -96,13 +107,13 @@ static bool mark_tied_pairs(const hastening *job, double bound) {
          state++) {
         uint32_t chosen = job->choice[state] = job->out->choice[state];
         bool finite = chosen != NONE && isfinite(v.high[state]);
-        advantage best = finite ? advantage_of(p, state, chosen, v) : (advantage){0};
+        advantage best = finite ? own_advantage(p, state, chosen, v) : (advantage){0};
         double near = finite ? v.high[state] - 4 * job->out->bound - job->rounding : INFINITY;
         FOR_EACH_PAIR (pair, p, state) {
             double loss;
-            job->keep[pair] =
-                finite && (pair == chosen || (job->q_values[pair] >= near &&
-                                              is_tied(p, state, pair, v, bound, best, &loss)));
+            job->keep[pair] = finite && (pair == chosen ||
+                                         (job->q_values[pair] >= near &&
+                                          is_tied(p, state, pair, v, bound, chosen, best, &loss)));
             entries += job->keep[pair] ? row_length(p, pair) : 0;
             choices += job->keep[pair] && pair != chosen;
         }

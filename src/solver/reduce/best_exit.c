@@ -35,6 +35,10 @@ ALWAYS_INLINE interval pay_of(const settling *job, const problem *p, uint32_t pa
                           reward + slack_of(p, pair) > 0 ? INFINITY : -INFINITY};
     known_value v = exit_value(p, pair, &job->known);
     double error = 2 * (v.error + fabs(v.low)); /* with room to check a witness at the high end */
+    /* The slack is that of the largest rewards, and would make all tiny ones look alike. */
+    if (!earns_nothing(p, pair) && settles_each_state(job->control) &&
+        slack_of(p, pair) > STATE_ACCURACY * larger(fabs(reward), fabs(v.high)))
+        return (interval){-INFINITY, INFINITY};
     if (error > 0)
         error += 2 * ROUNDOFF * fabs(v.high);
     return (interval){v.high > -LARGEST_VALUE ? v.high - error : -INFINITY,
