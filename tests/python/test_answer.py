@@ -92,3 +92,14 @@ def test_showing():
     assert repr(answer).split()[-8:] == ["state", "value", "action", "<b>", "2", "a", "&", "b"]
     assert "<td>&lt;b&gt;</td><td>2</td><td>a &amp; b</td>" in answer._repr_html_()
     assert len(repr(mdpd.solve("state x in 0..9999\nreward = x", gamma=0.5))) < 1500
+
+
+def test_an_empty_list_of_objects():
+    switches = mdpd.sweep(Q=Q, R=R, gammas=[0.5, 0.6]).switches
+    assert len(switches) == 0 and list(switches) == [] and switches.low.tolist() == []
+
+
+def test_reshaping_beside_a_failed_scenario():
+    text = "state x in 0..1\nreward = x"
+    answer = mdpd.batch(text, scenarios={"gamma": [7, 0]}, check=False)
+    np.testing.assert_equal(answer.reshape(), [[np.nan, np.nan], [0, 1]])

@@ -2,6 +2,7 @@
 
 import http.client
 import http.server
+import ssl
 import threading
 
 import mdpd
@@ -56,3 +57,21 @@ def test_each_framing(proxy):
     for framing, words in (faults | {"login": "not a whole answer"}).items():
         with pytest.raises(mdpd.Error, match=words):
             proxy(framing).solve(Q=Q, R=R, gamma=0.5)
+
+
+def test_a_link_that_fails_in_tls_is_replaced(serve):
+    class Closed:
+        def sendall(self, _):
+            raise ssl.SSLEOFError(8, "EOF occurred in violation of protocol")
+
+        readline = sendall
+
+        def close(self):
+            pass
+
+    with mdpd.Client(serve()) as client:
+        client.solve(Q=Q, R=R, gamma=0.5)
+        kept = client._transport._idle[0]
+        kept.close()
+        kept._link = kept._input = Closed()
+        assert client.solve(Q=Q, R=R, gamma=0.5).values == pytest.approx([4, 8])

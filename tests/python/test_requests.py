@@ -69,7 +69,35 @@ def test_labels_and_numbers_of_any_type():
 
 
 def test_a_request_as_a_dict_yields_to_keywords():
-    assert mdpd.solve({"Q": Q, "R": R, "gamma": 0.9}, gamma=0.5).values == pytest.approx([4, 8])
+    request = {"Q": Q, "R": R, "gamma": 0.9}
+    assert mdpd.solve(request, gamma=0.5).values == pytest.approx([4, 8])
+    assert mdpd.solve(request, beta=0.5, rewards=2 * R).values == pytest.approx([8, 16])
+    text = "param a = 0\nparam b = 0\nstate x in 0..0\nreward = a + b"
+    request = {"formulas": text, "parameters": {"a": 1}, "gamma": 0}
+    assert mdpd.solve(request, parameters={"b": 2}).values[0] == 3
+
+
+def test_iterators_are_not_lost():
+    answer = mdpd.solve(Q=Q, R=R, gamma=0.5, at=iter([1]), start={np.int64(1): 1})
+    assert answer.values == pytest.approx([8])
+    assert (
+        len(mdpd.solve("state x in 0..999\nreward = x", gamma=0, at=iter(range(999))).values) == 999
+    )
+    each = ({"gamma": gamma, "start": {np.int64(1): 1}} for gamma in (0, 0.5))
+    assert mdpd.batch(Q=Q, R=R, scenarios=each).results.start_value == pytest.approx([4, 8])
+    with pytest.raises(TypeError, match="list_iterator"):
+        mdpd.solve("param a\nstate x in 0..0\nreward = a[0]", parameters={"a": iter([1])})
+
+
+def test_a_list_of_large_arrays_is_not_joined():
+    moves = [np.eye(700), np.asfortranarray(np.roll(np.eye(700), 1, 1))]
+    pay = np.random.default_rng(0).random((700, 2))
+    joined = mdpd.solve(P=np.array(moves), R=pay, gamma=0.5)
+    tracemalloc.start()
+    apart = mdpd.solve(P=moves, R=pay, gamma=0.5)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert apart.values.tolist() == joined.values.tolist() and peak < moves[0].nbytes
 
 
 def test_rows_as_a_list():
@@ -97,6 +125,8 @@ def test_keywords_win_over_a_file(tmp_path):
     file.write_text('{"transitions": [["a, b", 0, "a, b", 1, 1]], "gamma": 0.9, "title": "x"}')
     answer = mdpd.solve(file, gamma=0.5, start="a, b", title="any")
     assert answer.start_value == pytest.approx(2)
+    file.write_text('{"transitions": [["a b", 0, "c", 1, 1], ["c", 0, "c", 1, 0]], "start": "c"}')
+    assert mdpd.solve(file, gamma=0.5, start="a b").start_value == pytest.approx(1)
 
 
 def test_formulas_with_arrays_as_parameters():
@@ -121,6 +151,16 @@ def test_scenarios_by_key():
     drawn = {"parameters": {"pay": range(3), "mood": np.array(["glad", "sad", "glad"], object)}}
     answer = mdpd.batch(text, scenarios=drawn, parameters={"cut": 1}, gamma=0.5)
     assert answer.results.values[:, 0] == pytest.approx([-2, -2, 2])
+
+
+def test_scenarios_by_key_that_fit_no_array():
+    text = "param pay\nstate x in 0..0\nreward = sum(pay)"
+    drawn = {"parameters": {"pay": [[1], [1, 2]]}, "horizon": [None, 1], "gamma": iter([0.5, 1])}
+    assert mdpd.batch(text, scenarios=drawn).results.values[:, 0] == pytest.approx([2, 3])
+    with pytest.raises(ValueError, match="parameters.pay needs an entry for each"):
+        mdpd.batch(text, scenarios={"parameters": {"pay": 1}})
+    with pytest.raises(ValueError, match="gamma has 2, horizon has 1"):
+        mdpd.batch(text, scenarios={"gamma": [0, 1], "horizon": [1]})
 
 
 def test_each_operation():
@@ -198,6 +238,10 @@ def test_stored_models_and_jobs():
         assert model.solve(initial_values=job).iterations == 1
         assert mdpd.submit(model, operation="simulate").result().mean == pytest.approx(4, abs=1e-4)
         job.delete()
+        assert model.validate().n_states == 2
+    with mdpd.store(EXAMPLES / "robot.csv", gamma=0.9) as robot:
+        assert robot.submit().result(at="high").values == pytest.approx([HIGH])
+        robot.delete()
     for gone in model.solve, job.result:
         with pytest.raises(mdpd.Refusal) as bad:
             gone()

@@ -66,6 +66,25 @@ def test_the_private_server_ends_with_the_process(ending):
     assert not Path(url.removeprefix("unix:")).parent.exists()
 
 
+def test_a_fork_does_not_keep_the_server_of_a_killed_parent():
+    script = """if True:
+        import contextlib, mdpd, os
+        tiny = {"P": [[1]], "R": [1], "gamma": 0}
+        mdpd.solve(tiny)
+        if os.fork():
+            print(mdpd._client._server._process.pid, flush=True)
+            os.kill(os.getpid(), 9)
+        input()
+        with contextlib.suppress(mdpd.Unreachable):
+            mdpd.solve(tiny)
+        print(mdpd.solve(tiny).status)"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as user:
+        pid = int(user.stdout.readline())
+        wait_for(lambda: not is_running(pid))
+        assert user.communicate("\n")[0] == "optimal\n"
+
+
 def test_a_private_server_that_dies_is_replaced():
     with mdpd.Client() as client:
         path = socket_of(client)

@@ -37,6 +37,7 @@ def test_sparse_matrices(kind):
         ({"P": by_action, "R": by_outcome}, optimum(R)),
         ({"P": by_action, "R": list(map(kind, by_outcome))}, optimum(R)),
         ({"P": by_action, "costs": R[:, 0]}, -optimum(-R[:, [0, 0, 0]])),
+        ({"P": by_action, "R": R, "layout": "action-state-next"}, optimum(R)),
         ({"Q": whole, "R": R}, optimum(R)),
         ({"Q": whole, "R": R.ravel()}, optimum(R)),
         ({"Q": whole, "R": BY_OUTCOME}, optimum(R)),
@@ -46,6 +47,10 @@ def test_sparse_matrices(kind):
         assert mdpd.solve(request, gamma=0.9).values == pytest.approx(values)
     with pytest.raises(ValueError, match=r"shape \(3, 4\), but there are 4 states"):
         mdpd.solve(P=by_action, R=R.T, gamma=0.9)
+    with pytest.raises(ValueError, match="leave out the layout"):
+        mdpd.solve(P=whole, R=R, layout="action-state-next", gamma=0.9)
+    with pytest.raises(mdpd.Refusal, match="missing"):
+        mdpd.solve(P=by_action, R=np.ma.masked_less(R, 0), gamma=0.9)
     with pytest.raises(ValueError, match="give s_indices"):
         mdpd.solve(Q=kind(Q.reshape(12, 4)[:11]), R=R, gamma=0.9)
 
@@ -101,6 +106,9 @@ def test_an_environment_gives_its_start():
     assert answer.start_value == pytest.approx(env.unwrapped.initial_state_distrib @ answer.values)
     with pytest.raises(TypeError, match="CartPoleEnv has no table"):
         mdpd.solve(gymnasium.make("CartPole-v1"), gamma=0.9)
+    scaled = gymnasium.wrappers.TransformReward(env, lambda reward: 10 * reward)
+    with pytest.raises(TypeError, match="what TransformReward changes"):
+        mdpd.solve(gymnasium.wrappers.TimeLimit(scaled, 9), gamma=0.9)
 
 
 @pytest.mark.parametrize(
@@ -167,6 +175,26 @@ def test_frames_with_other_names_and_rewards_apart():
     assert mdpd.evaluate(bare, rewards=by_state, gamma=0.9, policy=policy).regret.max() < 1e-6
 
 
+def test_an_index_is_never_taken_for_an_order():
+    bare, chances = rows().drop(columns="reward"), DRAW.dirichlet(np.ones(3), 4)
+    earned = np.linalg.solve(
+        np.eye(4) - 0.9 * (chances[..., None] * Q).sum(1), (chances * R).sum(1)
+    )
+    for policy in pd.DataFrame(chances), pd.DataFrame(chances)[::-1]:
+        ask = {"gamma": 0.9, "model": rows()}
+        assert mdpd.evaluate(**ask, policy=policy).values == pytest.approx(earned)
+        for scenarios in [{"policy": policy}], {"policy": [policy]}:
+            batch = mdpd.batch(**ask, operation="evaluate", scenarios=scenarios)
+            assert batch.results.values[0] == pytest.approx(earned)
+        once = mdpd.evaluate(**ask, horizon=1, policy_by_stage=[policy])
+        assert once.values == pytest.approx((chances * R).sum(1))
+    grid = pd.DataFrame(R)[::-1]
+    for paid, best in (grid, optimum(R)), (grid[0], optimum(R[:, [0, 0, 0]])):
+        for scenarios in [{"rewards": paid}], {"rewards": [paid]}:
+            batch = mdpd.batch(bare, rewards=grid, gamma=0.9, scenarios=scenarios)
+            assert batch.results.values[0] == pytest.approx(best)
+
+
 def test_a_faulty_frame_is_refused_in_its_own_terms():
     with pytest.raises(mdpd.Refusal, match="^row 0: state 0, action 0: .*sum to"):
         mdpd.solve(rows()[1:], gamma=0.9)
@@ -200,7 +228,8 @@ def test_frames_of_several_results():
     frame = mdpd.batch(text, gamma=0.5, scenarios=scenarios, check=False).to_frame()
     assert frame["scenario"].tolist() == [0, 0, 2, 2, 2]
     assert frame[["top", "parameters.value", "x"]].sum().tolist() == [8, 5, 4]
-    assert frame["value"].tolist() == pytest.approx(2 * frame["x"])
+    assert frame["value"].tolist() == pytest.approx(2 * frame["x"]) and frame["x"].dtype == int
+    assert mdpd.sweep(Q=Q, R=R, gammas=[0.5]).switches.to_frame().empty
     brief = mdpd.batch(text, gamma=0.5, scenarios=scenarios[::2], start=1, at=[]).to_frame()
     assert brief[["top", "start_value"]].to_numpy() == pytest.approx(np.array([[1, 2], [2, 2]]))
     sweep = mdpd.sweep(Q=Q, R=R, gammas=[0, 0.9])

@@ -13,6 +13,8 @@ from . import npz, tables
 # The results of a sweep or a frontier share these, which the answer holds once.
 _SHARED = "n_states", "states", "actions", "state_variables", "action_variables"
 _RESULTS = "results."
+# Lists of objects that may be empty, which the file then holds as one array with no members.
+_LISTS = "results", "switches", "history", "trajectories", "nature_rows"
 
 
 class Answer:
@@ -71,6 +73,9 @@ class Answer:
             return self._whole()[key]
         raise KeyError(key)
 
+    def _is_empty_list(self, path: str) -> bool:
+        return path in self._starts and not self._array(path).size and not self._has_group(path)
+
     def _inherits(self, key: str) -> bool:
         return key in _SHARED and self._prefix.endswith(_RESULTS) and key in self._whole()
 
@@ -83,13 +88,17 @@ class Answer:
         return any(name.startswith(path + ".") for name in self._starts)
 
     def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name in _LISTS and self._is_empty_list(self._prefix + name):
+            return self._part(f"{self._prefix}{name}.", self._items)
         try:
-            if not name.startswith("_"):
-                return self[name]
+            return self[name]
         except KeyError:
+            if self._is_empty_list(self._prefix[:-1]):  # any member of no items is empty too
+                return self._array(self._prefix[:-1])[self._items]
             known = ", ".join(self._heads())
             raise AttributeError(f"the answer has no {name}; it has {known}") from None
-        raise AttributeError(name)
 
     def get(self, key: str, default: Any = None) -> Any:
         return self[key] if key in self else default  # noqa: SIM401
@@ -114,6 +123,8 @@ class Answer:
         depth = len(self._items)
         if not self._prefix:
             return None
+        if self._is_empty_list(self._prefix[:-1]):
+            return 0
         lengths = {self._array(self._prefix + key).shape[depth : depth + 1] for key in self.keys()}
         return lengths.pop()[0] if len(lengths) == 1 and () not in lengths else None
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -90,6 +91,20 @@ def is_npy(value: Any) -> bool:
     )
 
 
+def is_stack(value: Any) -> bool:
+    """Whether it is a list of large, like arrays, which can be sent as one without joining them."""
+    return (
+        isinstance(value, list | tuple)
+        and len(value) > 0
+        and all(is_npy(item) and item.nbytes >= PIECE_BYTES for item in value)
+        and len({(item.dtype, item.shape) for item in value}) == 1
+    )
+
+
+def _stacked_npy(arrays: list[NDArray[Any]]) -> list[Content]:
+    return [_npy_header(arrays[0].dtype.str, (len(arrays), *arrays[0].shape), False), *arrays]
+
+
 # ---- JSON
 
 
@@ -105,7 +120,8 @@ def _plain(value: Any) -> Any:
         return _with_text_keys(dict(value))
     if hasattr(value, "id"):  # a job or a stored model
         return value.id
-    if isinstance(value, Iterable) and not isinstance(value, bytes):
+    # A value may be encoded twice, and an iterator would be empty the second time.
+    if isinstance(value, Iterable) and not isinstance(value, bytes | Iterator):
         return list(value)
     if hasattr(value, "__float__"):  # such as a Fraction
         return float(value)
@@ -140,16 +156,20 @@ def to_json(value: Any) -> str:
 _ESCAPES = [quote(chr(code), safe="") for code in range(128)]
 
 
+# Text that a query takes for nothing else, such as a number, a tuple or a list.
+_WORDS = re.compile(r"[^\W\d]([\w .-]*\w)?")
+
+
 def _quoted(text: str) -> str:
     return text.translate(_ESCAPES) if text.isascii() else quote(text)
 
 
 def _as_query(value: Any) -> str | None:
     """None for a value that a query would change, or has no room for."""
-    if isinstance(value, np.ndarray) and value.size > MOST_IN_QUERY:
+    if (isinstance(value, np.ndarray) and value.size > MOST_IN_QUERY) or is_stack(value):
         return None
     if isinstance(value, str):
-        text = value if value.isidentifier() and value != "null" else None
+        text = value if _WORDS.fullmatch(value) and value != "null" else None
     else:
         text = to_json(value)
     return _quoted(text) if text and text[0] != '"' and len(text) <= LONGEST_IN_QUERY else None
@@ -183,6 +203,8 @@ def encode(keys: dict[str, Any], files: list[File]) -> tuple[str, Body]:
             query.append(f"{_quoted(key)}={text}")
         elif is_npy(value):
             parts.append(File("", npy(value), key))
+        elif is_stack(value):
+            parts.append(File("", _stacked_npy(value), key))
         else:
             rest[key] = value
     if not parts:

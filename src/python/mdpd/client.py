@@ -235,6 +235,9 @@ class Model:
     def frontier(self, **keys: Any) -> Answer:
         return self.client.frontier(self, **keys)
 
+    def validate(self, **keys: Any) -> Answer:
+        return self.client.validate(self, **keys)
+
     def submit(self, **keys: Any) -> Job:
         return self.client.submit(self, **keys)
 
@@ -249,7 +252,11 @@ class Model:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.delete()
+        try:
+            self.delete()
+        except Refusal as refusal:
+            if refusal.status != 404:
+                raise
 
     def __repr__(self) -> str:
         return f"<mdpd.Model {self.id}>"
@@ -280,6 +287,7 @@ class Job:
             raise
         finally:
             bar.erase()
+        at = [at] if isinstance(at, str) else at
         query = "" if at is None else f"?at={quote(body.to_json(at))}"
         answer = Answer(self.client._request("GET", f"{self._path}/result{query}", NPZ).body)
         return _checked(answer) if check else answer

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import weakref
 
 from .errors import Unreachable
 
@@ -30,6 +31,7 @@ class PrivateServer:
         except OSError as error:
             raise Unreachable(f"cannot run {program}: {error.strerror}") from None
         self._owner = os.getpid()
+        _servers.add(self)
         assert self._process.stdout
         with self._process.stdout as output:
             self.url = output.readline().strip()
@@ -39,13 +41,33 @@ class PrivateServer:
 
     def has_ended(self) -> bool:
         """A forked process shares the server, but cannot wait for it."""
-        return self._owner == os.getpid() and self._process.poll() is not None
+        is_dead = self._owner == os.getpid() and self._process.poll() is not None
+        return is_dead or not os.path.exists(self._socket_path())
 
-    def stop(self) -> None:
+    def close_input(self) -> None:
         assert self._process.stdin
         self._process.stdin.close()
+
+    def stop(self) -> None:
+        self.close_input()
         if self._owner == os.getpid():
-            # Forked processes may still hold its input open, and a killed one leaves its folder.
+            # A fork made in C may hold its input open, and a killed server leaves its folder.
             self._process.kill()
             self._process.wait()
-            shutil.rmtree(os.path.dirname(self.url.removeprefix("unix:")), ignore_errors=True)
+            shutil.rmtree(os.path.dirname(self._socket_path()), ignore_errors=True)
+
+    def _socket_path(self) -> str:
+        return self.url.removeprefix("unix:")
+
+
+_servers: weakref.WeakSet[PrivateServer] = weakref.WeakSet()
+
+
+def _close_inputs() -> None:
+    """Else the workers of a pool, which outlive a parent that is killed, would keep its server."""
+    for server in _servers:
+        server.close_input()
+
+
+if hasattr(os, "register_at_fork"):  # Windows can still call a server elsewhere
+    os.register_at_fork(after_in_child=_close_inputs)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -20,15 +20,17 @@ from .sparse import MATRICES, REWARDS, dense, take_sparse
 
 Keys = dict[str, Any]
 
-_DISCOUNTS = {"gamma", "discount", "beta", "discount_rate", "gammas"}
+_DISCOUNTS = "gamma", "discount", "beta", "discount_rate", "gammas"
+_SETTINGS = "parameters", "columns", "weights", "constraints"  # whose entries add to the model's
 
 
 def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
     """The request for a model and keywords, which win over the model's own keys."""
     keys, files = _unpack(model, given)
-    keys.update(given)
+    keys = _overridden(keys, given) if keys else given
+    keys = {key: _as_meant(key, value) for key, value in keys.items()}
     if "scenarios" in keys:
-        _take_scenario_columns(keys)
+        _take_scenarios(keys)
     if isinstance(keys.get("parameters"), dict):
         _take_parameter_arrays(keys)
     for key, value in list(keys.items()):
@@ -38,11 +40,42 @@ def describe(model: Any, given: Keys) -> tuple[Keys, list[File]]:
             take_sparse(keys, key)
         elif _is_frame(value) and key == "transitions":
             files.append(_rows(keys.pop(key)))
-        elif hasattr(value, "iloc") and key in REWARDS:
-            keys[key] = _rewards(value, "cost" if key.startswith("cost") else "reward")
     if isinstance(keys.get("amounts"), dict) and all(map(is_npy, keys["amounts"].values())):
         keys.update({f"amounts.{name}": array for name, array in keys.pop("amounts").items()})
     return {key: dense(value) for key, value in keys.items()}, files
+
+
+def _overridden(own: Keys, given: Keys) -> Keys:
+    """A keyword replaces the model's own key under any of its names."""
+    for names in _DISCOUNTS, REWARDS:
+        if any(given.get(name) is not None for name in names):
+            own = {key: value for key, value in own.items() if key not in names}
+    keys = own | given
+    for key in _SETTINGS:
+        if isinstance(own.get(key), dict) and isinstance(given.get(key), dict):
+            keys[key] = own[key] | given[key]
+    return keys
+
+
+def _as_meant(key: str, value: Any) -> Any:
+    """The value of a request's or a scenario's key, where the key says how to read it."""
+    if type(value) in (float, int, str, np.ndarray, dict):  # the usual, and quick to tell
+        return value
+    if isinstance(value, Iterator):
+        value = list(value)
+    if key == "policy_by_stage" and isinstance(value, list | tuple):
+        return [_as_meant("policy", stage) for stage in value]
+    if isinstance(value, np.ma.MaskedArray) and value.dtype.kind in "iuf":
+        return np.where(value.mask, np.nan, value.data) if np.ma.is_masked(value) else value.data
+    if not hasattr(value, "iloc"):
+        return value
+    if key in REWARDS:
+        return _rewards(value, "cost" if key.startswith("cost") else "reward")
+    if key == "policy" and value.ndim == 2 and not _is_in_order(value):
+        return value.to_dict("index")
+    if key == "parameters" and value.ndim == 1:
+        return value.to_dict()
+    return value
 
 
 def _unpack(model: Any, given: Keys) -> tuple[Keys, list[File]]:
@@ -62,7 +95,7 @@ def _unpack(model: Any, given: Keys) -> tuple[Keys, list[File]]:
     if _is_frame(model):
         return {"transitions": model}, []
     if hasattr(model, "unwrapped"):
-        return _gymnasium(model.unwrapped), []
+        return _gymnasium(_unwrapped(model)), []
     if hasattr(model, "s_indices"):
         return _quantecon(model, given), []
     if hasattr(model, "id"):
@@ -73,19 +106,60 @@ def _unpack(model: Any, given: Keys) -> tuple[Keys, list[File]]:
     )
 
 
-def _take_scenario_columns(keys: Keys) -> None:
-    """Scenarios may come by key, each with an entry a scenario, as in {"gamma": [0.5, 0.9]}."""
+def _take_scenarios(keys: Keys) -> None:
+    """They may come by key, each with an entry a scenario, as in {"gamma": [0.5, 0.9]}."""
+    given = keys.pop("scenarios")
+    if isinstance(given, Mapping) or _is_frame(given):
+        columns, given = dict(_scenario_columns((), given)), None
+        if len(set(map(len, columns.values()))) > 1:
+            counts = (f"{'.'.join(path)} has {len(column)}" for path, column in columns.items())
+            raise ValueError(f"the scenarios differ in number: {', '.join(counts)}")
+        for path, column in columns.items():
+            if (array := _as_array(column)) is not None:
+                keys[".".join(("scenarios", *path))] = array
+                continue
+            given = given or [{} for _ in range(len(column))]
+            for scenario, entry in zip(given, column, strict=True):
+                for key in path[:-1]:
+                    scenario = scenario.setdefault(key, {})
+                scenario[path[-1]] = entry
+    if isinstance(given, list | tuple):
+        given = [
+            {key: _as_meant(key, each[key]) for key in each} if isinstance(each, dict) else each
+            for each in given
+        ]
+    keys["scenarios"] = given
 
-    def take(name: str, value: Any) -> None:
-        if isinstance(value, Mapping) or _is_frame(value):
-            for key, inner in value.items():
-                take(f"{name}.{key}", inner)
-        else:
-            column = np.asarray(value)
-            keys[name] = np.array(column.tolist()) if column.dtype == object else column
 
-    if isinstance(keys["scenarios"], Mapping) or _is_frame(keys["scenarios"]):
-        take("scenarios", keys.pop("scenarios"))
+def _scenario_columns(path: tuple[str, ...], value: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if isinstance(value, Mapping) or _is_frame(value):
+        for key, inner in value.items():
+            yield from _scenario_columns((*path, str(key)), inner)
+    elif isinstance(value, str) or not np.iterable(value):
+        raise ValueError(f"{'.'.join(path)} needs an entry for each scenario, not {value!r}")
+    else:
+        yield path, value if type(value) is np.ndarray else list(value)
+
+
+def _as_array(column: Any) -> NDArray[Any] | None:
+    """None where one array would lose an index, a mask, a gap or a difference in size."""
+    if is_npy(column):
+        return np.asarray(column)
+    kinds = set(map(type, column))
+    is_mixed = len({issubclass(kind, str) for kind in kinds}) > 1
+    if is_mixed or any(hasattr(kind, "iloc") or hasattr(kind, "mask") for kind in kinds):
+        return None
+    if kinds & {list, tuple, np.ndarray} and not _is_regular(column):
+        return None
+    array = np.array(list(column))
+    return array if is_npy(array) else None
+
+
+def _is_regular(entries: Any) -> bool:
+    try:
+        return len(set(map(np.shape, entries))) == 1
+    except ValueError:
+        return False
 
 
 def _take_parameter_arrays(keys: Keys) -> None:
@@ -100,6 +174,18 @@ def _take_parameter_arrays(keys: Keys) -> None:
 def _file(name: str | os.PathLike[str]) -> File:
     path = Path(name).expanduser()
     return File(path.name, [path if path.is_file() else path.read_bytes()])
+
+
+def _unwrapped(environment: Any) -> Any:
+    layer = environment
+    while layer is not environment.unwrapped and hasattr(layer, "env"):
+        if {kind.__name__ for kind in type(layer).__mro__} & {"RewardWrapper", "ActionWrapper"}:
+            raise TypeError(
+                f"the table P does not show what {type(layer).__name__} changes; "
+                "give env.unwrapped to solve without it, or a table P of your own"
+            )
+        layer = layer.env
+    return environment.unwrapped
 
 
 def _gymnasium(environment: Any) -> Keys:
@@ -134,8 +220,7 @@ def _numbered_rows(table: Any) -> NDArray[np.float64] | None:
 
 def _quantecon(model: Any, given: Keys) -> Keys:
     keys = {"R": model.R, "Q": model.Q, "s_indices": model.s_indices, "a_indices": model.a_indices}
-    is_discounted = given.get("criterion") not in ("average", "reach", "total")
-    if is_discounted and all(given.get(key) is None for key in _DISCOUNTS):
+    if given.get("criterion") not in ("average", "reach", "total"):
         keys["beta"] = model.beta
     return keys
 
@@ -145,6 +230,11 @@ def _quantecon(model: Any, given: Keys) -> Keys:
 
 def _is_frame(value: Any) -> bool:
     return hasattr(value, "iloc") and value.ndim == 2
+
+
+def _is_in_order(frame: Any) -> bool:
+    """Whether its index only counts the rows."""
+    return list(frame.index.names) == [None] and list(frame.index) == list(range(len(frame)))
 
 
 def _with_named_index(frame: Any) -> Any:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .body import is_stack
+
 REWARDS = "rewards", "R", "costs", "cost"
 # Each with the key that takes its entries in the pairs form.
 MATRICES = dict(P="data", Q="data", transition_probabilities="data", upper="upper", rates="rates")
@@ -39,6 +41,9 @@ def take_sparse(keys: dict[str, Any], key: str) -> None:
     if is_product and n_pairs % n_states:
         raise ValueError(f"{key} has {n_pairs} rows for {n_states} states, so give s_indices")
     if is_product:
+        order = "action-state-next" if by_action else "state-action-next"
+        if (layout := keys.pop("layout", None)) not in (None, order):
+            raise ValueError(f"the rows of {key} go as {order}, so leave out the layout {layout}")
         pairs, n_actions = np.arange(n_pairs, dtype=np.int32), n_pairs // n_states
         keys["s_indices"], keys["a_indices"] = (
             np.divmod(pairs, n_states)[::-1] if by_action else np.divmod(pairs, n_actions)
@@ -96,6 +101,7 @@ def dense(value: Any) -> Any:
     """One array, where the value is a sparse matrix or a list of like arrays."""
     if _is_sparse(value):
         return value.toarray()
-    if isinstance(value, list | tuple) and value and isinstance(value[0], np.ndarray):
-        return np.array(value) if len(set(map(np.shape, value))) == 1 else value
+    if isinstance(value, list | tuple) and value and type(value[0]) in (np.ndarray, np.matrix):
+        is_regular = len(set(map(np.shape, value))) == 1
+        return np.array(value) if is_regular and not is_stack(value) else value
     return np.asarray(value) if isinstance(value, np.matrix) else value

@@ -29,7 +29,13 @@ def _variables(answer: Answer, kind: str) -> dict[str, NDArray[Any]]:
     own = {
         key: row[row != "" if row.dtype.kind == "U" else row == row] for key, row in found.items()
     }
-    return {key: row for key, row in own.items() if len(row)}
+    return {key: _unpadded(row) for key, row in own.items() if len(row)}
+
+
+def _unpadded(values: NDArray[Any]) -> NDArray[Any]:
+    """Whole numbers, which the NaN of the padding had made floats."""
+    is_whole = values.dtype.kind == "f" and np.all((np.abs(values) < 2**53) & (values % 1 == 0))
+    return values.astype(np.int64) if is_whole else values
 
 
 def _typed(labels: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
@@ -193,8 +199,10 @@ def reshape(answer: Answer, member: str) -> NDArray[Any]:
     if member not in answer and "results" in answer:
         answer = answer.results
     if answer._count() is not None:
-        return np.stack([reshape(item, member) for item in answer])
+        return _stacked([None if item.get("detail") else reshape(item, member) for item in answer])
     variables, array = _variables(answer, "state"), answer[member]
+    if not isinstance(array, np.ndarray):
+        raise ValueError(f'{member} is not by state; give a name such as "policy" or "measures.X"')
     if not variables:
         raise ValueError("the model has no state variables")
     axis, sizes = int(member.endswith("_by_stage")), tuple(map(len, variables.values()))
@@ -206,9 +214,21 @@ def reshape(answer: Answer, member: str) -> NDArray[Any]:
     for key, labels in _state_columns(answer, _own_rows(answer)).items():
         order = np.argsort(variables[key])
         places.append(order[np.searchsorted(variables[key], labels, sorter=order)])
-    grid = np.full(shape, "", array.dtype) if array.dtype.kind == "U" else np.full(shape, np.nan)
+    grid = _blank(shape, array)
     grid[(slice(None),) * axis + tuple(places)] = array
     return grid
+
+
+def _blank(shape: tuple[int, ...], like: NDArray[Any]) -> NDArray[Any]:
+    return np.full(shape, "", like.dtype) if like.dtype.kind == "U" else np.full(shape, np.nan)
+
+
+def _stacked(grids: list[NDArray[Any] | None]) -> NDArray[Any]:
+    """A scenario that failed has None."""
+    first = next((grid for grid in grids if grid is not None), None)
+    if first is None:
+        raise ValueError("the answer has no result that succeeded")
+    return np.stack([_blank(first.shape, first) if grid is None else grid for grid in grids])
 
 
 # ---- Showing

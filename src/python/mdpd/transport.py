@@ -39,6 +39,13 @@ class _NoReply(ConnectionError):
     """The connection ended before the reply began, as when the server had closed it for idling."""
 
 
+def _is_lost_link(error: BaseException) -> bool:
+    """TLS and a silent network have errors of their own, unlike those of a file that is sent."""
+    if isinstance(error, ConnectionError):
+        return True
+    return isinstance(error, OSError) and error.errno is not None and error.filename is None
+
+
 class Transport:
     """Threads may share one: each call has a connection to itself."""
 
@@ -105,7 +112,7 @@ class Transport:
             if isinstance(error, _NoReply) and not is_new:
                 self.close()
                 return self._exchange(head, body, waiting)
-            if isinstance(error, ConnectionError):
+            if _is_lost_link(error):
                 raise Unreachable(f"{self._name()} went away: {error}") from None
             raise
         if connection.is_reusable:
@@ -164,15 +171,19 @@ class _Connection:
                 if is_large:
                     self._link.sendall(piece)
             self._link.sendall(joined)
-        except ConnectionError:
-            pass  # a refusal may have come first, and is still there to read
+        except OSError as error:
+            # A refusal may have come first, and is still there to read.
+            if not _is_lost_link(error):
+                raise
 
     def receive(self, waiting: Callable[[], None] | None) -> Reply:
         if waiting:
             self._wait(waiting)
         try:
             line = self._input.readline(LONGEST_LINE)
-        except ConnectionError:
+        except OSError as error:
+            if not _is_lost_link(error):
+                raise
             line = b""
         if not line:
             raise _NoReply("it closed the connection without a reply")
