@@ -38,13 +38,15 @@ static bool balance_chain(const flow_call *job, const mdpd_model *chain,
     return ok || fail_memory(job->error);
 }
 
-/* For induced_model_free. */
-static mdpd_model *chain_of(const mdpd_model *model, const mdpd_policy *policy, mdpd_error *error) {
+/* The model itself, if it leaves no choice; or else `*made`, which is for induced_model_free. */
+static const mdpd_model *chain_of(const mdpd_model *model, const mdpd_policy *policy,
+                                  mdpd_model **made, mdpd_error *error) {
     rule followed = {.pair = mem_new(uint32_t, model->n_states)};
-    mdpd_model *chain = NULL;
+    const mdpd_model *chain = NULL;
+    problem rows = problem_of(model, 1);
     if ((followed.pair || fail_memory(error)) &&
         rule_of_stage(model, policy, 0, &followed, error) &&
-        !(chain = induce_model(model, &followed)))
+        !(chain = is_chain(&rows) ? model : (*made = induce_model(model, &followed))))
         mem_explain_failure(error);
     mem_free(followed.pair);
     return chain;
@@ -52,9 +54,10 @@ static mdpd_model *chain_of(const mdpd_model *model, const mdpd_policy *policy, 
 
 static bool follow_rule(const flow_call *job, const mdpd_model *model, const mdpd_options *options,
                         const mdpd_policy *policy) {
-    mdpd_model *chain = chain_of(model, policy, job->error);
+    mdpd_model *induced = NULL;
+    const mdpd_model *chain = chain_of(model, policy, &induced, job->error);
     bool ok = chain && balance_chain(job, chain, options, &(double){0});
-    induced_model_free(chain);
+    induced_model_free(induced);
     return ok;
 }
 
@@ -134,7 +137,8 @@ static bool check_steps_take_time(const mdpd_model *model, mdpd_error *error) {
 static bool follow_clock(const flow_call *job, const mdpd_model *model, const mdpd_options *options,
                          const mdpd_policy *policy) {
     mdpd_options posed = options_of_clock(model, options, job->kind);
-    mdpd_model paid = *model, *chain = NULL;
+    mdpd_model paid = *model, *induced = NULL;
+    const mdpd_model *chain = NULL;
     mdpd_policy reduced;
     uniformized made = {0};
     scratch arrays = {0};
@@ -142,10 +146,10 @@ static bool follow_clock(const flow_call *job, const mdpd_model *model, const md
               (pay_for_staying(&paid, &arrays) || fail_memory(job->error)) &&
               uniformize(&made, &paid, &posed, job->error) &&
               uniformize_policy(&made, policy, &reduced, job->error) &&
-              (chain = chain_of(&made.model, &reduced, job->error)) &&
+              (chain = chain_of(&made.model, &reduced, &induced, job->error)) &&
               (job->kind == FLOW_STATIONARY ? balance_chain(job, chain, &made.options, &(double){0})
                                             : weigh_visits(job, chain, made.options));
-    induced_model_free(chain);
+    induced_model_free(induced);
     uniformized_close(&made);
     scratch_free(&arrays);
     return ok;

@@ -143,6 +143,11 @@
 #define ILUT_WORK_A_STATE 150.0
 #define DIRECT_WORK_A_LINK 100.0
 #define DIRECT_WORK_A_STATE 400.0
+/* A band does this many multiplications in the time of the sparse LU's one; and its most takes some
+ * tens of milliseconds. */
+#define BAND_LEAD 2.0
+#define BAND_WORK_A_STATE 100.0
+#define MOST_BAND_WORK 2e8
 /* The Newton steps that a whole solve takes: with factors, its first guess included; in stages or
  * with nothing to choose; and what is left when the direct solver takes over. */
 #define STEPS_FACTORED 12
@@ -250,14 +255,22 @@
 
 /* An iteration's multiplications wait for each other, so each costs this many of a factorisation.
  */
-#define FLOW_ITERATION_COST 2.0
-/* Once the order is paid for, factors may cost this many times what has been spent. */
-#define FLOW_FACTORING_LEAD 2.0
-#define FLOW_FIRST_ACCURACY 1e-11
+#define FLOW_ITERATION_COST 6.0
+/* With the steps for its proof, a flow takes this many times its own iterations. Their pace is
+ * trusted to foretell at most so many times what has been spent. */
+#define FLOW_WORK_WITH_PROOF 1.5
+#define FLOW_FORESIGHT 16.0
+/* Ordering a chain whose jumps span all of it takes this many times more than a narrow one. */
+#define WIDE_ORDERING_COST 3.0
+/* The first residual aimed for: in a closed class, the target over this margin; else the least. */
+#define FLOW_FIRST_ACCURACY ((interval){1e-11, 1e-7})
+#define FLOW_ANCHOR_MARGIN 4.0
 /* A step's cost is 1, and the true residual is at most twice the preconditioned one. */
 #define FLOW_STEPS_RESIDUAL 0.3
 #define FLOW_ROUNDS 8
-#define BICGSTAB_WORK_A_STATE 4.0
+#define SWEEP_WORK_A_STATE 2.0
+/* Plain sweeps go on while each leaves less than this share of the residual. */
+#define QUICK_SWEEP_PACE 0.15
 /* Its residual falls unevenly: steps that it may go on without halving, and then as many again. */
 #define BICGSTAB_PATIENCE 200
 #define MOST_SMOOTHING_SWEEPS 512

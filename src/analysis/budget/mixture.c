@@ -9,6 +9,8 @@
 /* A policy that moves no amount of the mixture by this share is in it only through rounding.
  */
 #define LEAST_EFFECT 1e-12
+/* The amounts have a relative target, which is finer than that of long-run shares by default. */
+#define SHARES_TOLERANCE 1e-9
 
 typedef struct mixer {
     generation *g;
@@ -50,7 +52,9 @@ static bool find_flow(const mixer *job, uint32_t *actions, flow_kind kind, flow 
         return true;
     }
     mdpd_options options = side_options(&call->options);
-    options.tolerance = p->is_thorough ? 0 : MDPD_DEFAULT_TOLERANCE;
+    options.tolerance = p->is_thorough            ? 0
+                        : kind == FLOW_STATIONARY ? SHARES_TOLERANCE
+                                                  : MDPD_DEFAULT_TOLERANCE;
     return policy_flow(&call->left, call->model, &options,
                        &(mdpd_policy){actions, .by_stage = options.horizon}, job->start, kind,
                        found, call->error);

@@ -1,26 +1,32 @@
 /* The unknown is the flow out of each state: its visits times its chance of moving. Iteration goes
- * first, and gives way to the sparse LU once that costs no more than has been spent.
+ * first, and gives way to factors once those cost less than it looks set to.
  *
  * The proof weighs each state's residual by its expected steps to leave the set. A closed class is
  * never left, so there they are the steps to its anchor, the state that is entered most often. */
 #include "solver/flow/balance.h"
 
+#include "base/parallel.h"
 #include "solver/flow/jumps.h"
 #include "solver/kernel.h"
-#include "solver/linear/fill_order.h"
+#include "solver/tuning.h"
 
 typedef struct balancing {
     balance *job;
     control *c;
     jump_chain jumps;
     jump_factors factors;
-    double spent, price; /* of the iterations so far; of the factors, as far as that is known */
+    double spent, to_spend; /* by the iterations: so far, and from here on at their pace */
+    double price;           /* of the factors, as far as that is known */
+    double accuracy;        /* of the flow: as in jump_equation, but a share of any source */
+    bool has_pace;          /* the first sweep of an equation shows none */
     bool out_of_memory;
 
     double *flow, *rhs, *ahead; /* by position */
-    uint32_t *anchor;           /* one a class: a position */
-    double *imbalance, *steps;  /* by state */
-    double steps_factor;        /* from bound_steps */
+    double *flow_iterate, *ahead_iterate;
+    uint32_t *anchor;          /* one a class: a position */
+    bool *is_cut;              /* by position: an anchor of the factors */
+    double *imbalance, *steps; /* by state */
+    double steps_factor;       /* from bound_steps */
     scratch owned;
 } balancing;
 
@@ -42,12 +48,15 @@ static bool choose_anchors(balancing *work) {
 }
 
 static bool is_factored(const balancing *work) {
-    return work->factors.lu.ready;
+    return work->factors.ready;
 }
 
 static void factor(balancing *work, double work_limit) {
-    update_outcome outcome = jump_factors_build(&work->factors, &work->jumps, work->anchor,
-                                                work->job->n_classes, work_limit, work->c);
+    memset(work->is_cut, false, work->job->set.count);
+    for (uint32_t which = 0; which < work->job->n_classes; which++)
+        work->is_cut[work->anchor[which]] = true;
+    update_outcome outcome =
+        jump_factors_build(&work->factors, &work->jumps, work->is_cut, work_limit, work->c);
     work->price = outcome == UPDATE_ABANDONED ? work->factors.lu.solver.update_work : INFINITY;
     work->steps_factor = INFINITY;
     work->out_of_memory |= outcome == UPDATE_NO_MEMORY;
@@ -55,25 +64,38 @@ static void factor(balancing *work, double work_limit) {
         jump_factors_free(&work->factors);
 }
 
-static bool should_stop(void *context, double step_work) {
-    balancing *work = context;
-    work->spent += step_work;
-    return control_interrupted(work->c) || work->spent * FLOW_ITERATION_COST >= work->price;
+/* The sparse LU's price is known only with its order, which is not sought before as much has been
+ * spent. */
+static bool prefers_factors(const balancing *work) {
+    return work->to_spend >= work->price &&
+           (suits_band(&work->jumps) || work->spent >= least_factoring_work(&work->jumps));
 }
 
-static void approach(balancing *work, direction way, const double *b, double *x, double enough) {
-    jump_equation e = {&work->jumps, way, b, NULL, enough, should_stop, work};
-    e.x = x;
+static bool should_stop(void *context, double step_work, double progress) {
+    balancing *work = context;
+    work->spent += FLOW_ITERATION_COST * step_work;
+    double lead = progress > 0 ? FLOW_WORK_WITH_PROOF / progress - 1 : FLOW_FORESIGHT;
+    work->to_spend = work->has_pace * smaller(lead, FLOW_FORESIGHT) * work->spent;
+    work->has_pace = true;
+    return control_interrupted(work->c) || prefers_factors(work);
+}
+
+/* Returns the accuracy that was reached. */
+static double approach(balancing *work, jump_equation e) {
+    e.chain = &work->jumps;
+    e.should_stop = should_stop;
+    e.context = work;
     for (;;) {
+        work->to_spend = 0;
+        work->has_pace = false;
         work->out_of_memory |= !jumps_iterate(&e);
-        if (work->out_of_memory || work->c->interrupted ||
-            work->spent * FLOW_ITERATION_COST < work->price)
-            return;
-        if (way == WITH_THE_FLOW)
+        if (work->out_of_memory || work->c->interrupted || !prefers_factors(work))
+            return e.accuracy;
+        if (e.way == WITH_THE_FLOW)
             choose_anchors(work);
-        factor(work, FLOW_FACTORING_LEAD * FLOW_ITERATION_COST * work->spent + work->price);
+        factor(work, work->to_spend + work->price);
         if (is_factored(work) || work->out_of_memory || work->c->interrupted)
-            return;
+            return e.accuracy;
     }
 }
 
@@ -87,17 +109,10 @@ static void write_source(const balancing *work, double *b) {
 
 /* One unit leaves each anchor, and the cut chain follows it until it is back. */
 static void solve_flow_exactly(balancing *work) {
-    const jump_list lists[] = {work->jumps.back, work->jumps.on};
     write_source(work, work->flow);
-    for (int i = 0; work->job->n_classes && i < 2; i++) {
-        uint32_t which = 0;
-        for (const jump *each = lists[i].jumps; each < lists[i].jumps + lists[i].count; each++) {
-            while (each->from >= work->job->class_end[which])
-                which++;
-            if (each->from == work->anchor[which])
-                work->flow[each->to] += each->chance;
-        }
-    }
+    FOR_EACH_JUMP (each, &work->jumps)
+        if (work->is_cut[each->from])
+            work->flow[each->to] += each->chance;
     work->out_of_memory |= !jump_factors_solve(&work->factors, WITH_THE_FLOW, work->flow);
 }
 
@@ -121,6 +136,8 @@ static void scale_class(balancing *work, uint32_t which) {
         double *visits = &job->visits[job->set.states[at]];
         *visits = (whole > 0 ? *visits / whole : 1.0 / (end - begin)) * share;
         work->flow[at] = *visits * work->jumps.moving[at];
+        work->flow_iterate[at] =
+            whole > 0 ? work->flow_iterate[at] * (share / whole) : work->flow[at];
     }
 }
 
@@ -133,13 +150,18 @@ static void take_visits(balancing *work) {
         scale_class(work, which);
 }
 
-/* `accuracy` is the residual to reach, as a share of the source or of the whole flow. */
-static void find_flow(balancing *work, double accuracy) {
+static void find_flow(balancing *work) {
     const balance *job = work->job;
     if (!is_factored(work)) {
-        write_source(work, work->rhs);
-        double size = sum_of(job->source ? work->rhs : work->flow, job->set.count);
-        approach(work, WITH_THE_FLOW, job->source ? work->rhs : NULL, work->flow, accuracy * size);
+        jump_equation e = {.way = WITH_THE_FLOW, .x = work->flow, .y = work->flow_iterate};
+        double size = 1;
+        if (job->source) {
+            write_source(work, work->rhs);
+            e.b = work->rhs;
+            size = larger(sum_of(e.b, job->set.count), NEGLIGIBLE_SHARE);
+        }
+        e.accuracy = work->accuracy * size;
+        work->accuracy = approach(work, e) / size;
     }
     if (is_factored(work))
         solve_flow_exactly(work);
@@ -171,8 +193,12 @@ static void find_steps(balancing *work) {
     if (!is_factored(work)) {
         choose_anchors(work);
         write_step_costs(work, work->rhs, unit, false);
-        memset(work->ahead, 0, job->set.count * sizeof *work->ahead);
-        approach(work, AHEAD, work->rhs, work->ahead, FLOW_STEPS_RESIDUAL);
+        memset(work->ahead_iterate, 0, job->set.count * sizeof *work->ahead_iterate);
+        approach(work, (jump_equation){.way = AHEAD,
+                                       .b = work->rhs,
+                                       .x = work->ahead,
+                                       .y = work->ahead_iterate,
+                                       .accuracy = FLOW_STEPS_RESIDUAL});
     }
     if (is_factored(work)) {
         write_step_costs(work, work->ahead, unit, true);
@@ -201,12 +227,29 @@ static double weigh_imbalance(const balancing *work, const double *steps, double
                       NEGLIGIBLE_SHARE * (1 + visits));
 }
 
+/* The two sides of the bound share nothing that either writes. */
+static void find_sides(void *context, range sides) {
+    balancing *work = context;
+    const balance *job = work->job;
+    for (uint32_t side = sides.begin; side < sides.end; side++) {
+        if (side == 0)
+            find_steps(work);
+        else
+            bound_imbalance(job->set, job->source, job->visits, job->inflow, work->imbalance);
+    }
+}
+
 /* Under a discount the steps are counted only where it alone has proven too little, as when
  * episodes end long before it would end them. */
 static void judge(balancing *work, bool is_first_try) {
     balance *job = work->job;
     double gamma = job->set.chain->gamma, visits = 0;
-    bound_imbalance(job->set, job->source, job->visits, job->inflow, work->imbalance);
+    bool lacks_steps =
+        isinf(work->steps_factor) && !job->only_exits_matter && !work->c->interrupted;
+    if (lacks_steps && gamma == 1)
+        parallel_range(2, work->jumps.n_jumps, find_sides, work);
+    else
+        find_sides(work, (range){.begin = 1, .end = 2});
     for (uint32_t at = 0; at < job->set.count; at++)
         visits += job->visits[job->set.states[at]];
     job->target = flow_target(work->c, job->only_exits_matter ? 1 : visits);
@@ -217,7 +260,7 @@ static void judge(balancing *work, bool is_first_try) {
     if (job->only_exits_matter || job->bound <= job->target ||
         (gamma < 1 && is_first_try && !is_factored(work)))
         return;
-    if (isinf(work->steps_factor) && !work->c->interrupted)
+    if (lacks_steps && gamma < 1)
         find_steps(work);
     if (isfinite(work->steps_factor))
         job->bound =
@@ -226,34 +269,33 @@ static void judge(balancing *work, bool is_first_try) {
 
 /* ---- The search. */
 
+/* The steps to an anchor are about the time between its visits, which is 1 over its flow. */
 static void start_search(balancing *work) {
     const jump_chain *jumps = &work->jumps;
-    double links = (double)(jumps->back.count + jumps->on.count), width = jumps->width;
+    double target = work->job->n_classes ? flow_target(work->c, 1) : 0;
+    work->accuracy = clamped(target / FLOW_ANCHOR_MARGIN, FLOW_FIRST_ACCURACY);
     work->steps_factor = INFINITY;
-    work->price = DIRECT_WORK_A_LINK * links + DIRECT_WORK_A_STATE * jumps->count;
-    /* A narrow chain mixes slowly and is cheap to factor. One sweep still finds the anchors. */
-    if (width * width * jumps->count <= work->price)
-        work->spent = work->price;
-    for (uint32_t at = 0; at < jumps->count; at++)
-        work->flow[at] = work->job->n_classes ? jumps->moving[at] : 0;
+    work->price = least_factoring_work(jumps);
+    for (uint32_t at = 0; at < jumps->shape.count; at++)
+        work->flow_iterate[at] = work->job->n_classes ? jumps->moving[at] : 0;
     for (uint32_t which = 0; which < work->job->n_classes; which++)
         work->anchor[which] = class_begin(work->job, which);
 }
 
 static void search(balancing *work) {
     balance *job = work->job;
-    double accuracy = FLOW_FIRST_ACCURACY, last = INFINITY;
+    double last = INFINITY;
     start_search(work);
     for (int round = 0; round < FLOW_ROUNDS; round++) {
-        find_flow(work, accuracy);
+        find_flow(work);
         bool is_exact = is_factored(work);
         judge(work, round == 0);
         if (job->bound <= job->target || work->out_of_memory || work->c->interrupted)
             return;
         bool gains = round == 0 || job->bound < last / 2;
         last = job->bound;
-        accuracy =
-            larger(accuracy * clamped(job->target / job->bound / 8, (interval){1e-4, 1}), ROUNDOFF);
+        work->accuracy = larger(
+            work->accuracy * clamped(job->target / job->bound / 8, (interval){1e-4, 1}), ROUNDOFF);
         if (is_exact ? !choose_anchors(work) : !is_factored(work) && !gains && isinf(work->price))
             return;
         if (is_exact || (!gains && !is_factored(work))) {
@@ -273,10 +315,13 @@ double flow_target(const control *c, double sum) {
 bool balance_solve(balance *job, control *c) {
     size_t count = job->set.count, n = job->set.chain->n_states;
     balancing work = {.job = job, .c = c};
-    work.flow = scratch_new(&work.owned, double, count);
-    work.rhs = scratch_new(&work.owned, double, count);
-    work.ahead = scratch_new(&work.owned, double, count);
+    double **padded[] = {&work.flow, &work.rhs, &work.ahead, &work.flow_iterate,
+                         &work.ahead_iterate};
+    for (size_t i = 0; i < sizeof padded / sizeof *padded; i++)
+        if ((*padded[i] = scratch_new(&work.owned, double, count + 3)))
+            memset(*padded[i] + count, 0, 3 * sizeof(double));
     work.anchor = scratch_new(&work.owned, uint32_t, job->n_classes);
+    work.is_cut = scratch_new(&work.owned, bool, count);
     work.imbalance = scratch_new(&work.owned, double, n + 1);
     work.steps = scratch_zero(&work.owned, double, n + 1);
     work.out_of_memory = work.owned.failed || !jump_chain_build(&work.jumps, job->set);

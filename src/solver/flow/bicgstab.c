@@ -1,182 +1,221 @@
-/* Van der Vorst's BiCGSTAB, preconditioned on both sides by symmetric Gauss-Seidel. With J = L + U,
- * Eisenstat's form of (I - L)^-1 (I - J) (I - U)^-1 costs no more than one product with J. */
+/* Symmetric Gauss-Seidel, and once that slows down, van der Vorst's BiCGSTAB preconditioned by it.
+ * With J = L + U the unknown is y = (I - U) x, and Eisenstat's form of (I - L)^-1 (I - J) (I -
+ * U)^-1 costs no more than one product with J. */
+#include "base/extremes.h"
 #include "solver/flow/jumps.h"
 #include "solver/kernel.h"
 #include "solver/tuning.h"
 
-/* ---- Triangular solves, in place. */
+/* ---- Triangular solves, in place. They are inlined, since scalar code of the older kind runs at a
+ * third of its speed when it is called from AVX code. */
 
-static void sweep_down(const jump_equation *e, double *v) {
-    const jump_list list = e->way == AHEAD ? e->chain->on : e->chain->back;
-    if (e->way == AHEAD)
-        for (const jump *each = list.jumps + list.count; each-- > list.jumps;)
-            v[each->from] += each->chance * v[each->to];
-    else
-        for (const jump *each = list.jumps + list.count; each-- > list.jumps;)
-            v[each->to] += each->chance * v[each->from];
+ALWAYS_INLINE void take_jumps(direction way, const jump *first, const jump *end, bool in_reverse,
+                              double *v) {
+#pragma GCC unroll 4
+    for (ptrdiff_t i = 0; i < end - first; i++) {
+        const jump each = in_reverse ? end[-1 - i] : first[i];
+        v[way == AHEAD ? each.from : each.to] +=
+            each.chance * v[way == AHEAD ? each.to : each.from];
+    }
 }
 
-static void sweep_up(const jump_equation *e, double *v) {
-    const jump_list list = e->way == AHEAD ? e->chain->back : e->chain->on;
-    if (e->way == AHEAD)
-        for (const jump *each = list.jumps; each < list.jumps + list.count; each++)
-            v[each->from] += each->chance * v[each->to];
-    else
-        for (const jump *each = list.jumps; each < list.jumps + list.count; each++)
-            v[each->to] += each->chance * v[each->from];
+ALWAYS_INLINE void sweep_down(const jump_equation *e, double *v) {
+    for (const jump_part *part = e->chain->parts + e->chain->n_parts; part-- > e->chain->parts;) {
+        if (e->way == AHEAD)
+            take_jumps(AHEAD, part->on, part->on_end, false, v);
+        else
+            take_jumps(WITH_THE_FLOW, part->back, part->back_end, true, v);
+    }
 }
 
-/* Preconditioned. With U the part of J that sweep_down uses, it is (I - L)^-1 (b + U x) - x. */
-static void find_residual(const jump_equation *e, double *r) {
-    uint32_t n = e->chain->count;
-    const jump_list list = e->way == AHEAD ? e->chain->on : e->chain->back;
-    for (uint32_t i = 0; i < n; i++)
-        r[i] = e->b ? e->b[i] : 0;
-    for (const jump *each = list.jumps; each < list.jumps + list.count; each++)
-        r[e->way == AHEAD ? each->from : each->to] +=
-            each->chance * e->x[e->way == AHEAD ? each->to : each->from];
-    sweep_up(e, r);
-    for (uint32_t i = 0; i < n; i++)
-        r[i] -= e->x[i];
+ALWAYS_INLINE void sweep_up(const jump_equation *e, double *v) {
+    for (const jump_part *part = e->chain->parts; part < e->chain->parts + e->chain->n_parts;
+         part++) {
+        if (e->way == AHEAD)
+            take_jumps(AHEAD, part->back, part->back_end, false, v);
+        else
+            take_jumps(WITH_THE_FLOW, part->on, part->on_end, true, v);
+    }
 }
 
-/* ---- Vectors, padded with zeros to whole quads. */
+/* ---- The iterate and its residual. */
 
-typedef struct vectors {
+typedef struct iterating {
+    jump_equation *e;
     size_t quads;
     quad *r, *shadow, *p, *v, *t, *half, *step;
-} vectors;
+    double first, left, enough; /* sizes of the residual */
+    bool is_stopped;
+} iterating;
 
-ALWAYS_INLINE double total(quad lanes) {
-    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+typedef struct sizes {
+    double sum, most;
+} sizes;
+
+VECTORISED static sizes sizes_of(const quad *v, size_t quads) {
+    quad sums = {0}, most = {0};
+    for (size_t i = 0; i < quads; i++) {
+        quad size = SIZE_OF(v[i]);
+        sums += size;
+        raise_lanes(&most, &size);
+    }
+    return (sizes){sum_of_lanes(&sums), greatest_lane(&most)};
 }
+
+static double size_of_residual(const iterating *w) {
+    sizes found = sizes_of(w->r, w->quads);
+    return w->e->way == AHEAD && isfinite(found.sum) ? found.most : found.sum;
+}
+
+VECTORISED static void find_x(const iterating *w) {
+    sweep_down(w->e, memcpy(w->e->x, w->e->y, w->quads * sizeof(quad)));
+}
+
+/* Preconditioned, it is (I - L)^-1 (b + U x) - x. */
+VECTORISED static void find_residual(iterating *w) {
+    jump_equation *e = w->e;
+    const quad *x = (const quad *)e->x, *y = (const quad *)e->y, *b = (const quad *)e->b;
+    quad *r = w->r;
+    size_t quads = w->quads;
+    find_x(w);
+    for (size_t i = 0; i < quads; i++)
+        r[i] = b ? b[i] + (x[i] - y[i]) : x[i] - y[i];
+    sweep_up(e, (double *)r);
+    for (size_t i = 0; i < quads; i++)
+        r[i] -= x[i];
+    w->left = size_of_residual(w);
+    sizes flow = b ? (sizes){0, 1} : sizes_of(x, quads);
+    w->enough = larger(e->accuracy * flow.most, ROUNDOFF * flow.sum);
+}
+
+VECTORISED static void move_by(const iterating *w, const quad *step) {
+    quad *y = (quad *)w->e->y;
+    for (size_t i = 0, quads = w->quads; i < quads; i++)
+        y[i] += step[i];
+}
+
+/* `best` is the least residual so far. */
+static bool goes_on(iterating *w, unsigned sweeps, double best) {
+    const jump_equation *e = w->e;
+    double work = sweeps * ((double)e->chain->n_jumps + SWEEP_WORK_A_STATE * e->chain->shape.count);
+    if (!(w->left > w->enough) || w->is_stopped)
+        return false;
+    w->is_stopped =
+        e->should_stop(e->context, work, log(w->first / best) / log(w->first / w->enough));
+    return !w->is_stopped;
+}
+
+/* ---- BiCGSTAB */
 
 /* Sets `out` to the operator times `in`, of which `half` is a copy. `sums` gets its products with
  * `with` and with itself. */
-VECTORISED static void apply(const jump_equation *e, vectors w, const quad *in, quad *out,
-                             const quad *with, double sums[2]) {
-    sweep_down(e, (double *)w.half);
+VECTORISED static void apply(const iterating w, const quad *in, quad *out, const quad *with,
+                             double sums[2]) {
+    sweep_down(w.e, (double *)w.half);
     for (size_t i = 0; i < w.quads; i++)
         out[i] = in[i] - w.half[i];
-    sweep_up(e, (double *)out);
+    sweep_up(w.e, (double *)out);
     quad mixed = {0}, square = {0};
     for (size_t i = 0; i < w.quads; i++) {
         quad sum = out[i] += w.half[i];
         mixed += sum * with[i];
         square += sum * sum;
     }
-    sums[0] = total(mixed);
-    sums[1] = total(square);
-}
-
-VECTORISED static double size_of(const jump_equation *e, vectors w) {
-    double sums[4] = {0}, most[4] = {0};
-    for (size_t i = 0; i < w.quads; i++)
-        for (int lane = 0; lane < 4; lane++) {
-            sums[lane] += fabs(w.r[i][lane]);
-            most[lane] = larger(most[lane], fabs(w.r[i][lane]));
-        }
-    double sum = (sums[0] + sums[1]) + (sums[2] + sums[3]);
-    return e->way == AHEAD && isfinite(sum)
-               ? larger(larger(most[0], most[1]), larger(most[2], most[3]))
-               : sum;
+    sums[0] = sum_of_lanes(&mixed);
+    sums[1] = sum_of_lanes(&square);
 }
 
 typedef struct scalars {
     double rho, beta, omega;
 } scalars;
 
-/* False at a breakdown, which leaves `step` as it was. */
-VECTORISED static bool take_step(const jump_equation *e, vectors w, scalars *now) {
+/* Returns the residual's size; or NaN at a breakdown, which leaves `step` as it was. */
+VECTORISED static double take_step(const iterating w, scalars *now) {
     double sums[2], beta = now->beta, omega = now->omega;
     for (size_t i = 0; i < w.quads; i++)
         w.half[i] = w.p[i] = w.r[i] + beta * (w.p[i] - omega * w.v[i]);
-    apply(e, w, w.p, w.v, w.shadow, sums);
+    apply(w, w.p, w.v, w.shadow, sums);
     double alpha = now->rho / sums[0];
     if (!isfinite(alpha) || alpha == 0)
-        return false;
-    for (size_t i = 0; i < w.quads; i++)
-        w.half[i] = w.r[i] -= alpha * w.v[i];
-    apply(e, w, w.r, w.t, w.r, sums);
-    omega = isfinite(sums[0] / sums[1]) ? sums[0] / sums[1] : 0;
-    quad rho = {0};
+        return NAN;
     for (size_t i = 0; i < w.quads; i++) {
-        w.step[i] += alpha * w.p[i] + omega * w.r[i];
-        w.r[i] -= omega * w.t[i];
-        rho += w.shadow[i] * w.r[i];
+        w.step[i] += alpha * w.p[i];
+        w.half[i] = w.r[i] -= alpha * w.v[i];
     }
-    *now = (scalars){total(rho), total(rho) / now->rho * (alpha / omega), omega};
-    return true;
+    double left = size_of_residual(&w);
+    if (left <= w.enough)
+        return left;
+    apply(w, w.r, w.t, w.r, sums);
+    omega = isfinite(sums[0] / sums[1]) ? sums[0] / sums[1] : 0;
+    quad products = {0};
+    for (size_t i = 0; i < w.quads; i++) {
+        w.step[i] += omega * w.r[i];
+        w.r[i] -= omega * w.t[i];
+        products += w.shadow[i] * w.r[i];
+    }
+    double rho = sum_of_lanes(&products);
+    *now = (scalars){rho, rho / now->rho * (alpha / omega), omega};
+    return smaller(size_of_residual(&w), INFINITY);
 }
 
-typedef enum run_end {
-    RUN_FAILED,
-    RUN_GAINED, /* so a fresh start may gain more */
-    RUN_OVER
-} run_end;
-
-static run_end run(const jump_equation *e, vectors w) {
-    const jump_chain *c = e->chain;
-    size_t bytes = w.quads * sizeof(quad);
-    double work = 2.0 * (double)(c->back.count + c->on.count) + BICGSTAB_WORK_A_STATE * c->count;
-    memset(w.r, 0, bytes);
-    find_residual(e, (double *)w.r);
-    memcpy(w.shadow, w.r, bytes);
-    quad *const cleared[] = {w.p, w.v, w.step};
+/* From the residual that was last found. Returns whether it halved that, so that a fresh start may
+ * gain more. */
+static bool run(iterating *w) {
+    size_t bytes = w->quads * sizeof(quad);
+    memcpy(w->shadow, w->r, bytes);
+    quad *const cleared[] = {w->p, w->v, w->step};
     for (int i = 0; i < 3; i++)
         memset(cleared[i], 0, bytes);
-    quad square = {0};
-    for (size_t i = 0; i < w.quads; i++)
-        square += w.r[i] * w.r[i];
-    scalars now = {total(square), 0, 0};
-    double first = size_of(e, w), left = first, best = first;
-    bool is_stopped = false;
-    for (uint64_t steps = 0, last_gain = 0; left > e->enough && !is_stopped; steps++) {
-        if (steps > 2 * last_gain + BICGSTAB_PATIENCE || !take_step(e, w, &now))
+    scalars now = {dot_contiguous((double *)w->r, (double *)w->r, 4 * w->quads), 0, 0};
+    double before = w->left, best = before, halved = before;
+    for (uint64_t steps = 0, last_gain = 0; steps <= 2 * last_gain + BICGSTAB_PATIENCE; steps++) {
+        double left = take_step(*w, &now);
+        if (isnan(left))
             break;
-        left = size_of(e, w);
-        if (left < best / 2) {
-            best = left;
+        best = smaller(best, w->left = left);
+        if (left < halved / 2) {
+            halved = left;
             last_gain = steps;
         }
-        is_stopped = e->should_stop(e->context, work);
+        if (!goes_on(w, 2, best))
+            break;
     }
-    if (left < first) {
-        sweep_down(e, (double *)w.step);
-        for (uint32_t i = 0; i < c->count; i++)
-            e->x[i] += ((const double *)w.step)[i];
-    }
-    return is_stopped || left <= e->enough ? RUN_OVER : left < first / 2 ? RUN_GAINED : RUN_FAILED;
+    if (w->left < before)
+        move_by(w, w->step);
+    w->left = smaller(w->left, before);
+    return w->left < before / 2;
 }
 
-/* Plain sweeps cannot diverge, and leave a smooth residual, from which the method starts well. */
-static bool smooth(const jump_equation *e, vectors w, unsigned sweeps) {
-    const jump_chain *c = e->chain;
-    double *r = (double *)w.r;
-    for (unsigned sweep = 0; sweep < sweeps; sweep++) {
-        find_residual(e, r);
-        sweep_down(e, r);
-        for (uint32_t i = 0; i < c->count; i++)
-            e->x[i] += r[i];
-        if (e->should_stop(e->context, 2.0 * (double)(c->back.count + c->on.count + c->count)))
+/* Plain sweeps cannot diverge, and leave a smooth residual, from which BiCGSTAB starts well.
+ * Returns whether there is more to do. */
+static bool smooth(iterating *w, unsigned least_sweeps) {
+    for (unsigned sweep = 0;; sweep++) {
+        double before = w->left;
+        find_residual(w);
+        w->first = larger(w->first, w->left);
+        if (!goes_on(w, 1, w->left))
             return false;
+        if (sweep >= least_sweeps && !(w->left < before * QUICK_SWEEP_PACE))
+            return true;
+        move_by(w, w->r);
     }
-    return true;
 }
 
-bool jumps_iterate(const jump_equation *e) {
+bool jumps_iterate(jump_equation *e) {
     scratch arrays = {0};
-    vectors w = {.quads = (e->chain->count + (size_t)3) / 4};
+    iterating w = {.e = e, .quads = (e->chain->shape.count + (size_t)3) / 4};
     quad **each[] = {&w.r, &w.shadow, &w.p, &w.v, &w.t, &w.half, &w.step};
     for (size_t i = 0; i < sizeof each / sizeof *each; i++)
         *each[i] = scratch_new(&arrays, quad, w.quads);
     bool ok = !arrays.failed;
-    for (unsigned sweeps = 1; ok && sweeps <= MOST_SMOOTHING_SWEEPS && smooth(e, w, sweeps);) {
-        run_end end = run(e, w);
-        if (end == RUN_OVER)
+    for (unsigned sweeps = 1; ok && smooth(&w, sweeps);) {
+        sweeps *= run(&w) ? 1 : 8;
+        if (w.left <= w.enough || w.is_stopped || sweeps > MOST_SMOOTHING_SWEEPS) {
+            find_x(&w);
             break;
-        sweeps *= end == RUN_FAILED ? 8 : 1;
+        }
     }
+    e->accuracy *= w.enough > 0 ? smaller(w.left / w.enough, 1) : 1;
     scratch_free(&arrays);
     return ok;
 }

@@ -1,38 +1,69 @@
 #include "solver/flow/jumps.h"
 #include "solver/kernel.h"
+#include "solver/tuning.h"
 
-/* One pair a position. */
-static bool write_rows(problem *p, const jump_chain *of, const uint32_t *cut, uint32_t n_cut) {
-    size_t n = of->count, room = of->back.count + of->on.count + n + ENTRY_PADDING;
+#include <sys/param.h>
+
+/* The more of the chain its jumps span, the longer an order takes to find. */
+static double ordering_work(const jump_chain *of) {
+    double span = MIN(of->shape.back, of->shape.on) / (double)of->shape.count;
+    return (DIRECT_WORK_A_LINK * (double)of->n_jumps + DIRECT_WORK_A_STATE * of->shape.count) *
+           (1 + WIDE_ORDERING_COST * span);
+}
+
+/* A band's work is counted in vector code with no indices, and it cannot be interrupted. */
+bool suits_band(const jump_chain *of) {
+    return band_work(of->shape) <= smaller(BAND_LEAD * ordering_work(of), MOST_BAND_WORK);
+}
+
+double least_factoring_work(const jump_chain *of) {
+    return suits_band(of) ? band_work(of->shape) / BAND_LEAD : ordering_work(of);
+}
+
+static bool factor_band(band *b, const jump_chain *of, const bool *is_cut) {
+    if (!band_open(b, of->shape))
+        return false;
+    band_clear(b);
+    for (uint32_t at = 0; at < of->shape.count; at++)
+        b->leak[at] = is_cut[at] ? 1 : of->leak[at];
+    FOR_EACH_JUMP (each, of)
+        band_row(b, each->from)[each->to] += is_cut[each->from] ? 0 : each->chance;
+    band_eliminate(b);
+    return true;
+}
+
+/* One pair a position. Each row is filled from its end. */
+static bool write_rows(problem *p, const jump_chain *of, const bool *is_cut) {
+    size_t n = of->shape.count, room = of->n_jumps + n + ENTRY_PADDING;
     *p = (problem){.n_states = n, .n_pairs = n, .gamma = 1, .possible = ANY_VALUE, .ends = true};
     uint32_t *first_pair = scratch_new(&p->owned, uint32_t, n + 1);
-    uint32_t *first_entry = scratch_new(&p->owned, uint32_t, n + 1);
-    uint32_t *next = scratch_zero(&p->owned, uint32_t, room), entries = 0;
+    uint32_t *first_entry = scratch_zero(&p->owned, uint32_t, n + 1);
+    uint32_t *next = scratch_zero(&p->owned, uint32_t, room);
     double *probability = scratch_zero(&p->owned, double, room);
     if (p->owned.failed)
         return false;
-    jump_list lists[] = {of->back, of->on};
+    FOR_EACH_JUMP (each, of)
+        first_entry[each->from] += !is_cut[each->from];
     for (uint32_t at = 0; at < n; at++) {
-        bool is_cut = n_cut && *cut == at;
-        cut += is_cut;
-        n_cut -= is_cut;
+        uint32_t length = first_entry[at];
         first_pair[at] = at;
-        first_entry[at] = entries;
-        for (jump_list *list = lists; list < lists + 2; list++) {
-            for (; list->count && list->jumps->from == at; list->jumps++, list->count--) {
-                next[entries] = list->jumps->to;
-                probability[entries] = list->jumps->chance;
-                entries += !is_cut;
-            }
+        first_entry[at] = p->n_entries += length;
+        if (is_cut[at] || of->leak[at] > 0) {
+            next[p->n_entries] = n;
+            probability[p->n_entries++] = is_cut[at] ? 1 : of->leak[at];
+            length++;
         }
-        next[entries] = n;
-        probability[entries] = is_cut ? 1 : of->leak[at];
-        entries += is_cut || of->leak[at] > 0;
-        p->longest_row =
-            entries - first_entry[at] > p->longest_row ? entries - first_entry[at] : p->longest_row;
+        p->longest_row = MAX(p->longest_row, length);
+    }
+    FOR_EACH_JUMP (each, of) {
+        if (is_cut[each->from])
+            continue;
+        uint32_t entry = --first_entry[each->from];
+        next[entry] = each->to;
+        probability[entry] = each->chance;
     }
     first_pair[n] = n;
-    first_entry[n] = p->n_entries = entries;
+    first_entry[n] = p->n_entries;
     p->first_pair = first_pair;
     p->first_entry = first_entry;
     p->next = next;
@@ -40,15 +71,20 @@ static bool write_rows(problem *p, const jump_chain *of, const uint32_t *cut, ui
     return true;
 }
 
-update_outcome jump_factors_build(jump_factors *factors, const jump_chain *of, const uint32_t *cut,
-                                  uint32_t n_cut, double work_limit, control *c) {
+update_outcome jump_factors_build(jump_factors *factors, const jump_chain *of, const bool *is_cut,
+                                  double work_limit, control *c) {
     jump_factors_free(factors);
+    if (suits_band(of))
+        return (factors->ready = factor_band(&factors->narrow, of, is_cut)) ? UPDATED
+                                                                            : UPDATE_NO_MEMORY;
     factors->lu = direct_solver();
-    if (!write_rows(&factors->rows, of, cut, n_cut) ||
+    if (!write_rows(&factors->rows, of, is_cut) ||
         !chain_follow(&factors->links, &factors->rows, factors->rows.first_pair))
         return UPDATE_NO_MEMORY;
     equation e = {.chain = &factors->links, .discount = 1, .work_limit = work_limit, .control = c};
-    return factors->lu.solver.update(&factors->lu.solver, &e);
+    update_outcome outcome = factors->lu.solver.update(&factors->lu.solver, &e);
+    factors->ready = outcome == UPDATED;
+    return outcome;
 }
 
 /* A block is (pivots - links back) (I - links on). `w` is by position. What the block sends on is
@@ -73,6 +109,10 @@ static void solve_block_transposed(const jump_factors *factors, uint32_t begin, 
 }
 
 bool jump_factors_solve(jump_factors *factors, direction way, double *vector) {
+    if (factors->narrow.cells) {
+        (way == AHEAD ? band_solve : band_solve_transposed)(&factors->narrow, vector);
+        return true;
+    }
     direct *s = &factors->lu;
     if (way == AHEAD)
         return s->solver.solve(
@@ -96,6 +136,7 @@ bool jump_factors_solve(jump_factors *factors, direction way, double *vector) {
 }
 
 void jump_factors_free(jump_factors *factors) {
+    scratch_free(&factors->narrow.owned);
     direct_discard(&factors->lu);
     chain_close(&factors->links);
     problem_free(&factors->rows);

@@ -20,7 +20,7 @@ typedef struct parting {
     uint32_t *root, *order; /* as find_strong_components gives them */
     state_kind *kind;       /* by root */
     uint32_t *size;         /* by root; then, where its next state goes in the list */
-    bool reaches_sink;
+    bool reaches_all, reaches_sink;
     uint32_t n_closed;
 
     uint32_t *listed, n_transient, n_recurrent; /* the transient states first */
@@ -31,25 +31,35 @@ typedef struct parting {
     scratch owned;
 } parting;
 
-/* `first` to `end` is a component in `order`. It passes on that it is reached. */
+/* Passes on that the component is reached, and returns whether the state leads out of it. Where
+ * the start has told all that, one way out is enough. */
+static bool mark_exits(parting *parts, uint32_t state, bool needs_all) {
+    const problem *p = parts->chain;
+    const uint32_t *root = parts->root, *next = p->next + first_entry_of(p, state);
+    const uint32_t *end = p->next + first_entry_of(p, state + 1), own = root[state],
+                   sink = p->n_states;
+    bool is_left = false;
+    for (; next < end && (needs_all || !is_left); next++) {
+        if (*next != sink && root[*next] == own)
+            continue;
+        is_left = true;
+        if (*next == sink)
+            parts->reaches_sink = true;
+        else
+            parts->kind[root[*next]] = TRANSIENT;
+    }
+    return is_left;
+}
+
+/* `first` to `end` is a component in `order`. The first of all can lead only to the sink. */
 static state_kind classify(parting *parts, uint32_t first, uint32_t end, bool terminals_absorb) {
     const problem *p = parts->chain;
-    uint32_t root = parts->root[parts->order[first]];
-    if (is_terminal(p, root))
+    if (is_terminal(p, parts->order[first]))
         return terminals_absorb ? ABSORBING : TRANSIENT;
-    bool is_left = p->gamma < 1;
-    for (uint32_t i = first; i < end; i++) {
-        FOR_EACH_ENTRY (entry, p, p->first_pair[parts->order[i]]) {
-            uint32_t next = p->next[entry];
-            if (next < p->n_states && parts->root[next] == root)
-                continue;
-            is_left = true;
-            if (next == p->n_states)
-                parts->reaches_sink = true;
-            else
-                parts->kind[parts->root[next]] = TRANSIENT;
-        }
-    }
+    bool is_left = p->gamma<1, has_exits = first> 0 || p->ends;
+    bool needs_all = !parts->reaches_all || (p->ends && !parts->reaches_sink);
+    for (uint32_t i = first; has_exits && i < end && (needs_all || !is_left); i++)
+        is_left |= mark_exits(parts, parts->order[i], needs_all);
     return is_left ? TRANSIENT : end - first == 1 ? ABSORBING : RECURRENT;
 }
 
@@ -90,9 +100,13 @@ static bool part_states(parting *parts, const problem *p, const double *start,
     if (parts->owned.failed ||
         !find_strong_components(NULL, (subgraph){.problem = p}, parts->root, parts->order))
         return false;
-    for (uint32_t state = 0; state < n; state++)
+    parts->reaches_all = true;
+    for (uint32_t state = 0; state < n; state++) {
         if (start[state] > 0)
             parts->kind[parts->root[state]] = TRANSIENT;
+        else
+            parts->reaches_all = false;
+    }
     for (uint32_t end = n, first; end > 0; end = first) {
         uint32_t root = parts->order[end - 1];
         for (first = end - 1; first && parts->root[parts->order[first - 1]] == root;)

@@ -28,6 +28,8 @@ typedef struct factoring {
     /* An eliminated position waits in the list of the next one that it is linked with. */
     uint32_t *waiting, *next_waiting;
     size_t *cursor;
+    /* By position: the first of a run whose patterns are the same beyond it (a supernode). */
+    uint32_t *supernode;
 
     link_pair *sums;      /* by position: of the one being eliminated; else zero */
     uint32_t *listed_for; /* by position: the last one whose pattern holds it */
@@ -104,6 +106,7 @@ static bool gather_links(factoring *job) {
     job->waiting = scratch_new(&job->owned, uint32_t, n);
     job->next_waiting = scratch_new(&job->owned, uint32_t, n);
     job->cursor = scratch_new(&job->owned, size_t, n);
+    job->supernode = scratch_new(&job->owned, uint32_t, n);
     job->sums = scratch_zero(&job->owned, link_pair, n);
     job->listed_for = scratch_new(&job->owned, uint32_t, n);
     if (job->owned.failed)
@@ -170,21 +173,65 @@ ALWAYS_INLINE void add_paths(const factoring *job, uint32_t at, uint32_t via) {
         sums[later[i]] += factor * links[i];
 }
 
+/* The same for four of one supernode, which share their indices and the stores. */
+ALWAYS_INLINE void add_four_paths(const factoring *job, uint32_t at, const uint32_t *vias) {
+    const direct *s = job->s;
+    const uint32_t *later = s->later + job->cursor[vias[0]] + 1;
+    size_t count = s->first[vias[0] + 1] - job->cursor[vias[0]] - 1, i = 0;
+    const link_pair *links[4];
+    quad factors[4];
+    link_pair *sums = job->sums;
+    for (int k = 0; k < 4; k++) {
+        const link_pair *own = s->links + job->cursor[vias[k]];
+        links[k] = own + 1;
+        factors[k] = (quad){own[0][1], own[0][0], own[0][1], own[0][0]};
+        job->leak[at] += own[0][1] * job->leak[vias[k]];
+    }
+    for (; i + 2 <= count; i += 2) {
+        quad sum = (factors[0] * *(const quad *)(links[0] + i) +
+                    factors[1] * *(const quad *)(links[1] + i)) +
+                   (factors[2] * *(const quad *)(links[2] + i) +
+                    factors[3] * *(const quad *)(links[3] + i));
+        sums[later[i]] += (link_pair){sum[0], sum[1]};
+        sums[later[i + 1]] += (link_pair){sum[2], sum[3]};
+    }
+    for (int k = 0; i < count && k < 4; k++)
+        sums[later[i]] += (link_pair){factors[k][0], factors[k][1]} * links[k][i];
+}
+
+/* Takes one or four from a waiting list into `vias`, and returns how many. */
+ALWAYS_INLINE unsigned take_waiting(const factoring *job, uint32_t *list, uint32_t *vias) {
+    unsigned count = 1;
+    vias[0] = *list;
+    for (uint32_t via = job->next_waiting[*list];
+         count < 4 && via != NONE && job->supernode[via] == job->supernode[*list];
+         via = job->next_waiting[via])
+        vias[count++] = via;
+    count = count == 4 ? 4 : 1;
+    *list = job->next_waiting[vias[count - 1]];
+    return count;
+}
+
 /* Returns the work. There is room for the pattern. */
 VECTORISED static size_t eliminate(const factoring *job, uint32_t at) {
     direct *s = job->s;
     bool finds_fill = !job->knows_fill;
     size_t end = s->first[finds_fill ? at : at + 1], work = 0;
-    for (uint32_t via = job->waiting[at], following; via != NONE; via = following) {
-        size_t cursor = job->cursor[via];
-        /* The pattern of any other lies within that of one that is linked first with `at`. */
-        if (finds_fill && cursor == s->first[via])
-            for (size_t i = cursor + 1; i < s->first[via + 1]; i++)
-                add_to_pattern(job, at, s->later[i], &end);
-        add_paths(job, at, via);
-        work += s->first[via + 1] - cursor;
-        following = job->next_waiting[via];
-        wait_for_next_link(job, via, cursor + 1);
+    for (uint32_t list = job->waiting[at], vias[4]; list != NONE;) {
+        unsigned count = take_waiting(job, &list, vias);
+        if (count == 4)
+            add_four_paths(job, at, vias);
+        else
+            add_paths(job, at, vias[0]);
+        for (unsigned k = 0; k < count; k++) {
+            size_t cursor = job->cursor[vias[k]], last = s->first[vias[k] + 1];
+            /* The pattern of any other lies within that of one that is linked first with `at`. */
+            if (finds_fill && cursor == s->first[vias[k]])
+                for (size_t i = cursor + 1; i < last; i++)
+                    add_to_pattern(job, at, s->later[i], &end);
+            work += last - cursor;
+            wait_for_next_link(job, vias[k], cursor + 1);
+        }
     }
     for (uint32_t i = job->first_given[at + 1]; i-- > job->first_given[at];) {
         if (finds_fill)
@@ -201,6 +248,9 @@ VECTORISED static size_t eliminate(const factoring *job, uint32_t at) {
         job->sums[s->later[i]] = (link_pair){0, 0};
     }
     s->first[at + 1] = end;
+    bool goes_on = at && s->first[at] - s->first[at - 1] == end - s->first[at] + 1 &&
+                   s->later[s->first[at - 1]] == at;
+    job->supernode[at] = goes_on ? job->supernode[at - 1] : at;
     wait_for_next_link(job, at, s->first[at]);
     return work + 8;
 }
