@@ -35,7 +35,7 @@ static mdpd_options options_for(const allowance *left, const mdpd_model *model,
 
 mdpd_solution *policy_measure(const allowance *left, const mdpd_model *model,
                               const mdpd_options *options, const mdpd_policy *policy,
-                              uint32_t measure, mdpd_error *error) {
+                              uint32_t measure, const double *guess, mdpd_error *error) {
     mdpd_model *paid = model_of_measure(model, measure, error);
     if (!paid)
         return NULL;
@@ -43,6 +43,7 @@ mdpd_solution *policy_measure(const allowance *left, const mdpd_model *model,
     if (options->criterion == MDPD_REACH)
         view.goal = (model_goal){0};
     mdpd_options side = options_for(left, model, options, measure);
+    side.initial_values = guess;
     mdpd_evaluation *evaluation = mdpd_evaluate(&view, &side, policy, false, error);
     mdpd_solution *earned = evaluation ? take(evaluation->earned) : NULL;
     if (!earned && error->code == MDPD_INVALID && !error->line) {

@@ -5,10 +5,11 @@
 #include "analysis/shared.h"
 
 /* By the criterion and to the tolerance of `options`. Under MDPD_REACH that is the total until the
- * run ends. The options' final values count only where the measure is itself the objective. */
+ * run ends. The options' final values count only where the measure is itself the objective.
+ * `guess` is a warm start, or NULL. */
 mdpd_solution *policy_measure(const allowance *left, const mdpd_model *model,
                               const mdpd_options *options, const mdpd_policy *policy,
-                              uint32_t measure, mdpd_error *error);
+                              uint32_t measure, const double *guess, mdpd_error *error);
 
 /* One a state, or NULL. */
 const double *measure_final_values(const mdpd_model *model, const mdpd_options *options,

@@ -88,7 +88,7 @@ static bool find_measures(looking *job, outlook *found) {
         mdpd_solution *earned = found->known && found->known[measure]
                                     ? take(found->known[measure])
                                     : policy_measure(&job->left, call->model, &call->options,
-                                                     job->policy, measure, job->error);
+                                                     job->policy, measure, NULL, job->error);
         found->measures[found->n_measures++] = (struct reported_measure){name, earned, earned};
         if (earned)
             job->status = status_of_both(job->status, earned->status);

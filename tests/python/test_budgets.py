@@ -172,6 +172,34 @@ def test_the_ledger_agrees_with_the_solver(seed):
     assert dict(again.start_measures) == pytest.approx(dict(quick.start_measures), abs=1e-9)
 
 
+@pytest.mark.parametrize("criterion", ["discounted", "total", "average"])
+@pytest.mark.parametrize("reach", [2, 200])
+def test_the_scout_agrees_with_the_solver(criterion, reach):
+    """A limit on iterations takes the solver. Short steps are factored, and long ones swept."""
+    for seed in SEEDS[::4]:
+        draw, n, names = np.random.default_rng(seed), 150, ["m0", "m1", "m2"][: 2 + seed % 3 % 2]
+        rows = []
+        for state, action in product(range(n), range(3)):
+            paid = dict(zip(names, draw.random(3).tolist(), strict=False))
+            steps = [-1, 1, *draw.integers(-reach, reach + 1, 3)]
+            for step, chance in zip(steps, draw.dirichlet([6, 1, 1, 1, 1]).tolist(), strict=True):
+                to = (state + step) % n if reach > n else min(max(state + step, 0), n - 1)
+                ends = criterion == "total" and state % 10 == 0
+                row = {"state": state, "action": action, "next": int(to), "probability": chance}
+                rows.append(row | paid | {"done": ends})
+        request = {"transitions": rows, "criterion": criterion, "start": 5, "weights": {"m0": 1}}
+        request |= {"gamma": 0.95} if criterion == "discounted" else {}
+        even = mdpd.evaluate(request, policy="uniform").start_measures
+        limits = [{"measure": name, "at_most": 0.9 * even[name]} for name in names[1:]]
+        quick = mdpd.solve(request, constraints=limits)
+        slow = mdpd.solve(request, constraints=limits, max_iterations=10**6)
+        assert abs(quick.start_value - slow.start_value) <= 1e-7 * slow.start_value
+        assert quick.error_bound <= 1e-6
+        again = mdpd.evaluate(request, policy=quick.policy_probabilities).start_measures
+        assert again.m0 == pytest.approx(quick.start_value, rel=1e-8)
+        assert all(again[each["measure"]] <= each["at_most"] * (1 + 1e-8) for each in limits)
+
+
 def test_jobs_keep_budgets_and_frontiers(serve):
     client = mdpd.Client(serve())
     direct = client.solve(THERAPY, constraints=BUDGET, **ASKED)

@@ -25,6 +25,7 @@ typedef struct attempt {
     generation search;
     mdpd_policy policy;
     mdpd_solution *solution; /* it has the history from the start, and the rest in the end */
+    bool is_scouted;         /* the scout has the policy's values, for warm starts */
     bool has_lost;           /* the policy clearly earns less of something than the mixture */
 } attempt;
 
@@ -82,8 +83,12 @@ static mdpd_solution *evaluate_amount(attempt *job, uint32_t index) {
             ledger_copy_values(&p->book, index, of.sign, earned->values);
         return earned;
     }
+    if (job->is_scouted) {
+        scout_copy_values(&p->guide, index, of.sign, p->by_state);
+        options.initial_values = p->by_state;
+    }
     return index ? policy_measure(&call->left, call->model, &options, &job->policy, of.measure,
-                                  call->error)
+                                  options.initial_values, call->error)
                  : evaluate_within(&call->left, call->model, options, &job->policy, call->error);
 }
 
@@ -134,6 +139,7 @@ static bool prove(attempt *job) {
     job->solution->status = job->search.status;
     if (job->search.pricer.book.pages)
         ledger_evaluate(&job->search.pricer.book, &job->policy);
+    job->is_scouted = scout_follow(&job->search.pricer.guide, &job->policy);
     bool ok = prove_objective(job);
     for (uint32_t i = 1; ok && i < job->limits->count; i++)
         ok = prove_limit(job, i);

@@ -63,18 +63,22 @@ static bool proves_infeasible(const generation *g, const candidate *found) {
     return !found->is_ray && dual_bound(g, found) < -allowed;
 }
 
+static double least_gain(const generation *g) {
+    return g->master.is_feasible ? target_for(&g->pricer.call->options, g->pricer.size[0]) / 4 : 0;
+}
+
 static bool improves(const generation *g, const candidate *found) {
     const master *lp = &g->master;
     if (!lp->n_columns || found->is_ray)
         return true;
+    if (found->is_no_better)
+        return false;
     double gain = -lp->value, size = fabs(lp->value);
     for (uint32_t i = 0; i < lp->n_rows; i++) {
         gain += lp->price[i] * found->earned[i];
         size += fabs(lp->price[i] * found->earned[i]);
     }
-    double enough =
-        lp->is_feasible ? target_for(&g->pricer.call->options, g->pricer.size[0]) / 4 : 0;
-    return gain > larger(enough, larger(found->doubt, 4 * DBL_EPSILON * size));
+    return gain > larger(least_gain(g), larger(found->doubt, 4 * DBL_EPSILON * size));
 }
 
 static bool is_finite(const candidate *found, uint32_t n_amounts) {
@@ -114,7 +118,8 @@ static void solve_master(generation *g) {
     }
     resize_objective(g);
     bool was_smoothed = g->is_smoothed, has_moved = memcmp(before, lp->price, bytes) != 0;
-    g->is_smoothed = has_moved && count_priced(lp) > 2 && lp->is_feasible && isfinite(g->ceiling);
+    g->is_smoothed =
+        has_moved && count_priced(lp) > 2 && lp->is_feasible && isfinite(g->best_bound);
     if (has_moved || was_smoothed)
         return;
     if (lp->is_feasible) { /* the same prices would only find the same policy */
@@ -133,8 +138,10 @@ static void take_column(generation *g, const double *price, candidate *found) {
     }
     double bound = found->is_ray ? INFINITY : dual_bound(g, found);
     bool is_better = improves(g, found);
-    if (lp->price[0] && (bound < g->ceiling || (!is_better && !g->is_smoothed))) {
+    if (lp->price[0] && !found->is_guess)
         g->ceiling = smaller(g->ceiling, bound);
+    if (lp->price[0] && (bound < g->best_bound || (!is_better && !g->is_smoothed))) {
+        g->best_bound = smaller(g->best_bound, bound);
         memcpy(g->shadow_price, price, lp->n_rows * sizeof(double));
     }
     if (!lp->price[0] && proves_infeasible(g, found)) {
@@ -159,11 +166,12 @@ static void report(const generation *g, mdpd_monitor monitor) {
         return;
     for (uint32_t i = 0; i < options->n_track; i++)
         unknown[i] = NAN;
-    double gap = g->master.is_feasible ? larger(g->ceiling - mixture_earns(g, 0), 0) : INFINITY;
+    double earned = g->master.is_feasible ? mixture_earns(g, 0) : -INFINITY;
+    double gap = larger(g->best_bound - earned, 0);
     mdpd_step step = {.iteration = g->rounds,
                       .residual = isfinite(gap) ? gap : NAN,
                       .total_change = isfinite(gap) ? gap : NAN,
-                      .error_bound = gap,
+                      .error_bound = larger(g->ceiling - earned, 0),
                       .n_tracked = options->n_track,
                       .tracked = unknown};
     monitor.progress(monitor.context, &step, target_for(options, g->pricer.size[0]));
@@ -190,11 +198,20 @@ bool generation_run(generation *g, mdpd_monitor monitor) {
         for (uint32_t i = 0; i < g->master.n_rows; i++)
             price[i] = g->master.price[i] +
                        (g->is_smoothed ? SMOOTHING : 0) * (g->shadow_price[i] - g->master.price[i]);
+        bool has_value = g->master.n_columns && g->master.is_feasible && !g->is_smoothed;
+        g->pricer.to_beat = has_value ? g->master.value + least_gain(g) : -INFINITY;
         if (!price_policy(&g->pricer, price, &g->last))
             return false;
         if (!g->last.actions)
             continue;
+        bool is_guess = g->last.is_guess;
         take_column(g, price, &g->last);
+        if (is_guess && g->end != GENERATION_OPEN) { /* only the solver can say that */
+            g->end = GENERATION_OPEN;
+            g->best_bound = g->ceiling;
+            g->pricer.guide.is_searching = false;
+            continue;
+        }
         g->rounds++;
         report(g, monitor);
         longest = larger(longest, clock_seconds() - began);
@@ -204,8 +221,12 @@ bool generation_run(generation *g, mdpd_monitor monitor) {
 
 bool generation_open(generation *g, budget_call *call, const signed_amount *amounts,
                      uint32_t n_amounts, const double *least, bool is_thorough) {
-    *g = (generation){.least = least, .ceiling = INFINITY};
+    *g = (generation){.least = least, .ceiling = INFINITY, .best_bound = INFINITY};
     if (!pricer_open(&g->pricer, call, amounts, n_amounts, is_thorough))
+        return false;
+    /* A search that may be cut short needs a proof in every round. */
+    if (!is_thorough && !call->options.max_iterations &&
+        !scout_open(&g->pricer.guide, call, amounts, n_amounts))
         return false;
     for (uint32_t i = 1; i < n_amounts; i++)
         g->pricer.size[i] = isinf(least[i]) ? 0 : fabs(least[i]);

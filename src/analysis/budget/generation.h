@@ -22,7 +22,8 @@ typedef struct generation {
 
     generation_end end;
     double ceiling;       /* proven: no policy that keeps the limits earns more of amount 0 */
-    double *shadow_price; /* one an amount: the prices that prove it */
+    double best_bound;    /* the same, but counting guesses too */
+    double *shadow_price; /* one an amount: the prices that give that */
     mdpd_status status;   /* why it was stopped */
     uint64_t rounds;
     bool is_smoothed; /* the next prices lie between the master's and `shadow_price` */

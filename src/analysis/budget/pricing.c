@@ -203,6 +203,8 @@ static bool describe(pricer *p, mdpd_solution *best, candidate *found) {
     found->actions = call->options.horizon ? take(best->policy_by_stage) : take(best->policy);
     if (!(found->earned = mem_new_zero(double, p->n_amounts)))
         return fail_memory(call->error);
+    if ((found->is_no_better = found->ceiling <= p->to_beat))
+        return true;
     uint32_t deduced = found->is_ray ? p->n_amounts : heaviest_amount(p);
     for (uint32_t i = 0; i < p->n_amounts; i++)
         if (i != deduced && !evaluate_entry(p, i, found))
@@ -233,10 +235,16 @@ static bool raise_floors(pricer *p, const candidate *found) {
     return is_raised;
 }
 
+static void take_prices(pricer *p, const double *price) {
+    for (uint32_t i = 0; i < p->n_amounts; i++) {
+        p->price[i] = larger(price[i], p->floor[i]);
+        p->to_beat = p->price[i] == price[i] ? p->to_beat : -INFINITY;
+    }
+}
+
 static bool price_by_solver(pricer *p, const double *price, candidate *found) {
     for (;; candidate_free(found)) {
-        for (uint32_t i = 0; i < p->n_amounts; i++)
-            p->price[i] = larger(price[i], p->floor[i]);
+        take_prices(p, price);
         mdpd_solution *best = solve_priced(p);
         bool ok = best && (is_interruption(p->call->status) || describe(p, best, found));
         mdpd_solution_free(best);
@@ -247,6 +255,32 @@ static bool price_by_solver(pricer *p, const double *price, candidate *found) {
         if (!raise_floors(p, found))
             return true;
     }
+}
+
+/* Leaves `found` empty if the scout gives up. */
+static bool price_by_scout(pricer *p, const double *price, candidate *found) {
+    budget_call *call = p->call;
+    const scout *guide = &p->guide;
+    size_t n = call->model->n_states;
+    double prices[LEDGER_AMOUNTS] = {0};
+    take_prices(p, price);
+    if (allowance_status(&call->left) != MDPD_OPTIMAL ||
+        !scout_find_best(&p->guide, memcpy(prices, p->price, p->n_amounts * sizeof *price)))
+        return true;
+    if (!(found->actions = mem_new(uint32_t, n)) ||
+        !(found->earned = mem_new(double, p->n_amounts)))
+        return fail_memory(call->error);
+    for (size_t state = 0; state < n; state++)
+        found->actions[state] =
+            guide->pair[state] == NONE ? MDPD_NO_ACTION : call->model->action[guide->pair[state]];
+    for (uint32_t i = 0; i < p->n_amounts; i++) {
+        scout_copy_values(guide, i, 1, last_values_of(p, i));
+        found->earned[i] = guide->earned[i];
+        found->doubt += prices[i] * guide->error[i];
+        found->ceiling += prices[i] * (found->earned[i] + guide->error[i]);
+    }
+    found->is_guess = true;
+    return true;
 }
 
 /* The ledger's bound counts the largest payment, which no good policy may ever make. */
@@ -289,10 +323,13 @@ static bool price_by_ledger(pricer *p, const double *price, candidate *found) {
 bool price_policy(pricer *p, const double *price, candidate *found) {
     *found = (candidate){0};
     if ((p->book.pages && !price_by_ledger(p, price, found)) ||
-        (!p->book.pages && !price_by_solver(p, price, found))) {
+        (p->guide.is_searching && !price_by_scout(p, price, found)) ||
+        (!p->book.pages && !found->is_guess && !price_by_solver(p, price, found))) {
         candidate_free(found);
         return false;
     }
+    if (p->guide.is_searching && found->actions && !found->is_guess)
+        scout_adopt(&p->guide, found->actions);
     for (uint32_t i = 0; found->actions && i < p->n_amounts; i++)
         p->size[i] = p->size[i] || found->is_ray ? p->size[i] : fabs(found->earned[i]);
     return true;
@@ -301,8 +338,11 @@ bool price_policy(pricer *p, const double *price, candidate *found) {
 bool pricer_open(pricer *p, budget_call *call, const signed_amount *amounts, uint32_t n_amounts,
                  bool is_thorough) {
     size_t n = call->model->n_states;
-    *p = (pricer){
-        .call = call, .amounts = amounts, .n_amounts = n_amounts, .is_thorough = is_thorough};
+    *p = (pricer){.call = call,
+                  .amounts = amounts,
+                  .n_amounts = n_amounts,
+                  .is_thorough = is_thorough,
+                  .to_beat = -INFINITY};
     p->size = scratch_zero(&p->owned, double, n_amounts);
     p->floor = scratch_zero(&p->owned, double, n_amounts);
     p->price = scratch_zero(&p->owned, double, n_amounts);
@@ -315,6 +355,7 @@ bool pricer_open(pricer *p, budget_call *call, const signed_amount *amounts, uin
 }
 
 void pricer_close(pricer *p) {
+    scout_close(&p->guide);
     ledger_close(&p->book);
     scratch_free(&p->owned);
 }

@@ -3,6 +3,7 @@
 #define ANALYSIS_BUDGET_PRICING_H
 
 #include "analysis/budget/ledger.h"
+#include "analysis/budget/scout.h"
 
 /* A deterministic policy. Under the total criterion it may be a ray: a loop that gains without
  * limit at the prices, whose `earned` is by the step. */
@@ -10,8 +11,10 @@ typedef struct candidate {
     uint32_t *actions; /* one a state, for each stage of a horizon */
     double *earned;    /* one an amount */
     bool is_ray;
-    double ceiling; /* proven: no policy's weighted sum from the start is greater */
-    double doubt;   /* how far the weighted sum of `earned` may be from the truth */
+    bool is_guess;     /* it is the scout's, so its ceiling is not proven */
+    bool is_no_better; /* its ceiling is within the pricer's `to_beat`, so `earned` is left at 0 */
+    double ceiling;    /* no policy's weighted sum from the start is greater */
+    double doubt;      /* how far the weighted sum of `earned` may be from the truth */
 } candidate;
 
 /* Accepts a zeroed one, and leaves it so. */
@@ -29,6 +32,9 @@ typedef struct pricer {
     double *error;    /* of each entry of that column's `earned` */
     bool is_thorough; /* every solve goes on until rounding stops it */
 
+    double to_beat; /* a weighted sum that is of no use; at first -INFINITY */
+
+    scout guide;         /* goes before the solver, if the caller opens it */
     ledger book;         /* stands in for the solver while it has pages */
     double *last_values; /* n_amounts x states: of the last column, for warm starts */
     double *weights, *by_state;

@@ -1,3 +1,4 @@
+#include "base/memory.h"
 #include "solver/flow/jumps.h"
 #include "solver/kernel.h"
 #include "solver/tuning.h"
@@ -108,11 +109,26 @@ static void solve_block_transposed(const jump_factors *factors, uint32_t begin, 
     }
 }
 
-bool jump_factors_solve(jump_factors *factors, direction way, double *vector) {
-    if (factors->narrow.cells) {
-        (way == AHEAD ? band_solve : band_solve_transposed)(&factors->narrow, vector);
+static bool solve_band(const band *b, direction way, double *vector) {
+    if (way == WITH_THE_FLOW) {
+        band_solve_transposed(b, vector);
         return true;
     }
+    quad *lanes = mem_new(quad, b->shape.count);
+    if (!lanes)
+        return false;
+    for (uint32_t at = 0; at < b->shape.count; at++)
+        lanes[at] = (quad){vector[at]};
+    band_solve(b, lanes);
+    for (uint32_t at = 0; at < b->shape.count; at++)
+        vector[at] = lanes[at][0];
+    mem_free(lanes);
+    return true;
+}
+
+bool jump_factors_solve(jump_factors *factors, direction way, double *vector) {
+    if (factors->narrow.cells)
+        return solve_band(&factors->narrow, way, vector);
     direct *s = &factors->lu;
     if (way == AHEAD)
         return s->solver.solve(

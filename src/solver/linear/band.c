@@ -77,22 +77,25 @@ VECTORISED bool band_eliminate(band *given) {
     return is_left;
 }
 
-/* The solves go a number at a time, since each needs the one that was stored just before. */
-
-void band_solve(const band *given, double *restrict x) {
+/* The entry that was found last is added last, so that the others need not wait for it. */
+VECTORISED void band_solve(const band *given, quad *restrict x) {
     const band b = *given;
     size_t n = b.shape.count;
     for (size_t at = 0; at < n; at++) {
-        double value = clamped(x[at] * b.inverse[at], ANY_VALUE);
+        const double *row = band_row(&b, at);
+        quad sum = x[at];
 #pragma GCC unroll 4
-        for (size_t from = at + 1, end = MIN(at + 1 + b.shape.back, n); from < end; from++)
-            x[from] += band_row(&b, from)[at] * value;
+        for (size_t to = at - MIN(at, b.shape.back); to < at; to++)
+            sum += row[to] * x[to];
+        x[at] = sum * b.inverse[at];
     }
     for (size_t at = n; at-- > 0;) {
-        double value = x[at] = clamped(x[at] * b.inverse[at], ANY_VALUE);
+        const double *row = band_row(&b, at);
+        quad sum = {0};
 #pragma GCC unroll 4
-        for (size_t from = at, first = at - MIN(at, b.shape.on); from-- > first;)
-            x[from] += band_row(&b, from)[at] * value;
+        for (size_t to = MIN(at + b.shape.on, n - 1); to > at; to--)
+            sum += row[to] * x[to];
+        x[at] += sum * b.inverse[at];
     }
 }
 

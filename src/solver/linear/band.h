@@ -3,6 +3,7 @@
 #ifndef SOLVER_LINEAR_BAND_H
 #define SOLVER_LINEAR_BAND_H
 
+#include "base/vector.h"
 #include "solver/scratch.h"
 
 #include <stdint.h>
@@ -33,11 +34,12 @@ void band_clear(band *b);
 static inline double *band_row(const band *b, uint32_t from) {
     return b->cells + from * b->stride;
 }
-/* False if the chain can stay for ever. The solves are then finite, but meaningless. */
+/* False if the chain can stay for ever. band_solve is then meaningless, and its transpose
+ * gives huge but finite numbers there. */
 bool band_eliminate(band *b);
 
 /* Each turns b into x: in (I - P) x = b, and in its transpose. */
-void band_solve(const band *b, double *x);
+void band_solve(const band *b, quad *x); /* four at once */
 void band_solve_transposed(const band *b, double *x);
 
 #endif
