@@ -8,8 +8,8 @@ info:
     In every state, `values` is within that bound of the true optimal value, and of what following
     `policy` really earns. The bound covers rounding, and holds when a run stops early.
 
-    A request is one flat JSON object: one model form plus options. A model may also come as CSV
-    rows or a NumPy npz file, with its options in the query string. Any option may be given in the
+    A request is one flat JSON object: one model form plus options. A model may also come as a file,
+    such as formulas, CSV rows, NumPy npz or PRISM, with its options in the query string. Any option may be given in the
     query string, which wins over the body. `Content-Encoding: gzip` works on every body.
 
     Errors are RFC 9457 problem documents. Every reply has an `X-Request-Id`.
@@ -821,7 +821,7 @@ components:
     at: {name: at, in: query, description: "The states to answer for, with commas between them or as JSON.", schema: {type: string}}
 
   responses:
-    Malformed: {description: "Not JSON, CSV or npz at all; with the line and column.", content: *problem}
+    Malformed: {description: "The body is broken as a file, such as JSON that does not parse; with the line and column.", content: *problem}
     Unauthorized: {description: The token is missing or wrong., content: *problem}
     Forbidden: {description: The `Origin` or `Host` is not allowed., content: *problem}
     NotFound: {description: "There is no such job, stored model or file.", content: *problem}

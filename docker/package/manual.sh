@@ -39,9 +39,10 @@ tells whether that server is alive.
 .PP
 An
 .I OPERATION
-works on a JSON, CSV or npz
+works on a model's
 .I FILE
-without a server; \- is standard input.
+or files without a server; \- is standard input.
+It reads formulas, JSON, CSV, npz, PRISM, JANI and the model checkers' explicit formats.
 It takes any option of its request as a flag, which wins over the file.
 The operations are: ${operations// /, }.
 .SH SERVER FLAGS
@@ -65,7 +66,8 @@ The environment of the systemd service.
 .I /var/lib/mdpd
 That service's jobs and stored models.
 .SH EXIT STATUS
-0 on success, 1 on failure, and 2 for a command line that was not understood.
+0 on success, 1 on failure, 2 for a command line that was not understood,
+and 3 for a run that stopped unasked, short of its tolerance.
 .SH EXAMPLES
 .EX
 mdpd solve model.json \-\-gamma 0.95 \-\-include q_values
