@@ -191,6 +191,8 @@
 #define ROUGH_STEP 0.3
 #define SETTLED_POLICY 0.03
 #define SLOW_CYCLE 0.25
+/* The work spent on the slowest policy's steps, where the costs bound those that count anyway. */
+#define BACKUPS_TO_COUNT_STEPS 100
 /* The search gives up after this many rounds that lower the residual by less than that share. */
 #define FREE_PATIENCE 40
 #define LEAST_PROGRESS 1e-4

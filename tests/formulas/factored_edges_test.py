@@ -2,6 +2,7 @@
 
 import json
 import unittest
+from fractions import Fraction
 
 from answers import post
 from factored_test import EXAMPLES, FLAT, is_factored, serve_factored
@@ -51,6 +52,23 @@ class Scales(unittest.TestCase):
                 self.assertEqual(answer["policy"], [1] * 4)
                 for value, truth in zip(answer["values"], (5, 7, 5e-30, 7e-30), strict=True):
                     self.assertAlmostEqual(value / truth, 1 / 3, 7)
+
+    def test_a_total_is_proven_however_long_the_worst_policy_takes(self):
+        """Served slowly, the queue takes some 4**60 steps to empty."""
+        text = """
+            state queue in 0..60
+            terminal queue == 0 worth -7
+            action fast in 0..1
+            served ~ bernoulli(0.75 if fast else 0.2)
+            queue' = queue - 1 if served else min(queue + 1, 60)
+            cost = 1 + fast / 10
+        """
+        with serve_factored() as server:
+            answer = answer_in(post(server, "/solve", text, gamma=1))
+        self.assertTrue(is_factored(answer) and answer["status"] == "optimal")
+        for queue, value in enumerate(answer["values"]):
+            steps = sum(2 - 2 * Fraction(3) ** (i - 61) for i in range(1, queue + 1))
+            self.assertLessEqual(abs(value - (1.1 * steps - 7)), answer["error_bound"])
 
     def test_value_iteration_starts_from_the_worth_of_terminal_states(self):
         with serve_factored() as server:

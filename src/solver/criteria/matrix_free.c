@@ -11,12 +11,14 @@ typedef struct solving {
     free_search search;
     settings how;
     double most_work, more_a_step;
-    double steps;     /* no policy's expected steps, discounted, are more */
-    double offset;    /* the values are the improved ones plus this */
-    double *base;     /* that, for the tracked states */
-    double *scales;   /* of the states, once they are needed */
-    double magnitude; /* of the values that the bound is about */
-    double *kept;     /* the improved values, where the next backup is long enough to be stopped */
+    double most_steps; /* no policy's expected steps, discounted, are more */
+    double least_cost; /* under the total criterion, of any step; or 0 */
+    double steps;      /* those that count in the bound */
+    double offset;     /* the values are the improved ones plus this */
+    double *base;      /* that, for the tracked states */
+    double *scales;    /* of the states, once they are needed */
+    double magnitude;  /* of the values that the bound is about */
+    double *kept;      /* the improved values, where the next backup is long enough to be stopped */
     scratch arrays;
     result *out;
 } solving;
@@ -57,15 +59,17 @@ static free_outcome bound_steps(solving *job) {
     free_search *s = &job->search;
     s->t->at_end = 0;
     restart(s, NULL);
+    double enough =
+        job->least_cost > 0 ? s->work + BACKUPS_TO_COUNT_STEPS * s->t->op.work : INFINITY;
     for (s->at.step_cost = -1;;) {
         if (!free_search_back_up(s))
             return FREE_FAILED;
         double excess = residual_of(&s->at.last) + noise_of(&s->at.last);
-        job->steps = rounded_up((s->at.last.magnitude + 1) / (1 - excess));
-        if (excess <= 0.5)
+        if (excess <= 0.5) {
+            job->most_steps = rounded_up((s->at.last.magnitude + 1) / (1 - excess));
             return FREE_SOLVED;
-        job->steps = INFINITY;
-        if (s->work > job->most_work || control_interrupted(s->control) ||
+        }
+        if (s->work > smaller(job->most_work, enough) || control_interrupted(s->control) ||
             free_search_has_stalled(s))
             return FREE_TIRED;
         if (!free_search_step(s, 0.5))
@@ -73,9 +77,33 @@ static free_outcome bound_steps(solving *job) {
     }
 }
 
+static bool find_least_cost(solving *job) {
+    free_search *s = &job->search;
+    restart(s, NULL);
+    if (!free_search_back_up(s))
+        return false;
+    double best = -INFINITY;
+    for (uint32_t state = 0; state < s->t->op.n_states; state++)
+        best = s->at.choice[state] == NONE ? best : larger(best, s->at.improved[state]);
+    job->least_cost = larger(0, -best - 2 * noise_of(&s->at.last));
+    return true;
+}
+
+/* Where every step costs something, a good policy cannot take many, however long a bad one takes.
+ */
+static double steps_by_cost(const solving *job) {
+    const free_search *s = &job->search;
+    double error = rounded_up(residual_of(&s->at.last) + noise_of(&s->at.last));
+    double spread = larger(s->improved.high, 0) - smaller(s->improved.low, 0);
+    return error < job->least_cost / 2
+               ? rounded_up((spread + 3 * error) / (job->least_cost - error) + 1)
+               : INFINITY;
+}
+
 static free_outcome count_steps(solving *job) {
     matrix_free *t = job->search.t;
-    job->steps = INFINITY;
+    if (!find_least_cost(job))
+        return FREE_FAILED;
     t->pays = false;
     free_outcome found = check_that_all_end(job);
     found = found == FREE_SOLVED ? bound_steps(job) : found;
@@ -98,6 +126,7 @@ static void prove(solving *job) {
         job->offset = s->is_relative ? gamma * s->middle / (1 - gamma) : 0;
         magnitude =
             larger(fabs(s->improved.low + job->offset), fabs(s->improved.high + job->offset));
+        job->steps = smaller(job->most_steps, steps_by_cost(job));
         job->out->bound = gamma < 1 ? discounted_bound(last, gamma) : total_bound(last, job->steps);
         if (s->is_relative)
             job->out->bound =
@@ -298,7 +327,8 @@ free_outcome solve_matrix_free(control *c, matrix_free *t, settings how, work_al
                    .how = how,
                    .most_work = allowed.work,
                    .more_a_step = allowed.each_step,
-                   .steps = out->gain ? 1 : 1 / (1 - t->op.gamma),
+                   .most_steps = t->op.gamma < 1 ? 1 / (1 - t->op.gamma) : INFINITY,
+                   .steps = 1,
                    .out = out};
     job.search.at.values = scratch_new(&job.arrays, double, n + 1);
     job.base = c->n_tracked ? scratch_new(&job.arrays, double, n) : NULL;
