@@ -224,7 +224,8 @@ static void report_walkers(const walk *job) {
     stagewise_wave *wave = job->wave;
     for (uint32_t i = 0; i < wave->count; i++) {
         const walker *one = &job->walkers[i];
-        wave->plan->returns[wave->first + i] = one->earned;
+        wave->plan->returns[wave->first + i] =
+            wave->plan->is_average ? one->earned / wave->plan->steps : one->earned;
         wave->cut_short += !one->is_over;
         wave->total_length += one->length;
         if (trajectory_of(job, i)) {

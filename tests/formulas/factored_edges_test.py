@@ -111,6 +111,19 @@ class Scales(unittest.TestCase):
         self.assertAlmostEqual(found["values"][0] / truth["values"][0], 1, 7)
 
 
+class Simulations(unittest.TestCase):
+    def test_under_average_a_return_is_by_step(self):
+        text = "state x in 0..3\naction a in 0..1\nn ~ uniform(0..3)\nx' = n\nreward = 2 + a"
+        asked = {"criterion": "average", "episodes": 4, "steps": 50, "level": 4}
+        with serve_factored() as server:
+            self.assertTrue(
+                is_factored(answer_in(post(server, "/solve", text, criterion="average")))
+            )
+            drawn = answer_in(post(server, "/simulate", text, **asked))
+        self.assertEqual((drawn["min"], drawn["max"], drawn["share_below"]), (3, 3, 1))
+        self.assertEqual(drawn["trajectories"][0]["return"], 3)
+
+
 class Refusals(unittest.TestCase):
     def expect_refusal(self, server, text, cause, **asked):
         reply = post(server, "/solve", text, **asked)
