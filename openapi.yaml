@@ -1315,7 +1315,7 @@ components:
         include:
           description: Optional parts of the answer; a list, or one alone.
           type: [array, string]
-          items: {enum: [q_values, optimal_actions, values_by_stage, nature_rows, measures, occupancy, stationary, distribution_by_stage]}
+          items: {enum: [q_values, optimal_actions, values_by_stage, q_values_by_stage, nature_rows, measures, occupancy, stationary, distribution_by_stage]}
         temperature:
           description: Above 0, logit choice. The backup is T log(sum of exp(Q / T)), and the answer has `policy_probabilities`.
           type: number
@@ -1363,8 +1363,14 @@ components:
             - $ref: "#/components/schemas/GivenLabel"
             - $ref: "#/components/schemas/Distribution"
         at:
-          description: Members that have an entry for each state hold these alone, in this order. An object that leaves some variables out stands for all of their values.
-          $ref: "#/components/schemas/GivenStates"
+          description: Members that have an entry for each state hold these alone, in this order. An object that leaves some variables out stands for all of their values. In it, `{"every":10,"from":5}` is every tenth value of a variable, from 5.
+          anyOf:
+            - $ref: "#/components/schemas/GivenStates"
+            - type: object
+              additionalProperties:
+                anyOf:
+                  - $ref: "#/components/schemas/Label"
+                  - {type: object, properties: {every: {type: integer, minimum: 1}, from: {$ref: "#/components/schemas/Label"}}}
         seed: {type: integer, minimum: 0, description: For `q_learning` and simulation.}
 
     DiscountRate: {type: number, minimum: 0, description: "In place of `gamma`, which is then exp(-rate)."}
@@ -1546,7 +1552,7 @@ components:
           description: "`[stage][state]`, ending with the final values."
           type: array
           items: {$ref: "#/components/schemas/Values"}
-        q_values:
+        q_values: &q-values
           description: "`[state][action]`, with `null` for an action that is not available."
           type: array
           items:
@@ -1555,6 +1561,7 @@ components:
               anyOf:
                 - $ref: "#/components/schemas/Value"
                 - type: "null"
+        q_values_by_stage: {type: array, items: *q-values}
         optimal_actions:
           description: For each state, every action that the bound cannot tell from the best.
           type: array
@@ -1670,6 +1677,7 @@ components:
           description: Where the request has no `weights`, those that give the model's own reward or cost.
           type: object
           additionalProperties: {type: integer}
+        horizon: {type: integer, description: "Where the request has one, also from an expression or a property."}
         timed: {const: true, description: "There where the model has rates or durations; for formulas, only if `pairs` is."}
         reward_noise: {type: number, description: "The largest expected reward that is within rounding of 0, as 0.1 x 9 - 0.9 x 1 is."}
         estimated: {const: true, description: "There where formulas are too large to count, and the last two are from a sample of the states."}

@@ -113,6 +113,8 @@ typedef struct mdpd_options {
     double l1_radius, confidence;
     bool nature_helps; /* it picks the best case, not the worst */
     bool nature_model; /* an optional part of the solution */
+
+    bool q_values_by_stage; /* another, of mdpd_solve under a horizon; it implies `q_values` */
 } mdpd_options;
 
 /* The solution owns its arrays. Optional ones are NULL unless they apply. */
@@ -139,6 +141,8 @@ typedef struct mdpd_solution {
     double *policy_probabilities_by_stage; /* for each of `stages` */
 
     mdpd_model *nature_model; /* with the rows that nature chose; under a horizon, at stage 0 */
+
+    double *q_values_by_stage; /* stages x states x actions; NaN where one is not available */
 } mdpd_solution;
 
 /* Maximises the reward discounted by `gamma`, by MDPD_AUTO, to the default tolerance. */

@@ -27,7 +27,7 @@ typedef struct evaluation_job {
 static bool solve_induced(evaluation_job *job, const mdpd_model *induced) {
     mdpd_options options = *job->options;
     options.values_by_stage |= options.q_values && horizon_of(&options);
-    options.q_values = options.optimal_actions = false;
+    options.q_values = options.q_values_by_stage = options.optimal_actions = false;
     if (options.algorithm == MDPD_Q_ITERATION && induced->stages)
         options.algorithm = MDPD_VALUE_ITERATION; /* the same, without Q-values */
     mdpd_solution *earned = job->result->earned =

@@ -98,6 +98,8 @@ static bool validate(api_call *call, mdpd_error *error) {
     write_integer(write_key(out, "n_actions"), call->model->n_actions);
     write_size(out, "n_pairs", size->pairs);
     write_size(out, "n_transitions", size->transitions);
+    if (call->options.horizon)
+        write_integer(write_key(out, "horizon"), call->options.horizon);
     const json_t *properties = call->loaded->extras.properties;
     if (json_array_size(properties))
         write_list(write_key(out, "properties"), json_array_size(properties), 1, write_name_at,

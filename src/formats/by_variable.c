@@ -21,6 +21,7 @@ typedef struct assignment {
     const char *noun;
     uint32_t *positions; /* one a variable; LABEL_MISSING until it is given */
     mdpd_error *error;
+    uint32_t *steps; /* only in a slice: one a variable, from its position on; 0 is that alone */
 } assignment;
 
 static bool read_name(const variable *of, const json_t *value, const path *place,
@@ -77,11 +78,28 @@ static bool refuse_name(const assignment *work, span name, const path *place) {
                    span_quoted(name).text, meant.text);
 }
 
+/* {"every": 10, "from": 5} is every tenth of a variable's values, from 5 or else from the first. */
+static bool read_sample(assignment *work, uint32_t index, const json_t *value, const path *place) {
+    static const char *const keys[] = {"every", "from", NULL};
+    const json_t *from = member(value, "from");
+    uint64_t step = 1;
+    if (!check_keys(value, place, keys, work->error) ||
+        !read_count(member(value, "every"), PATH_KEY(place, span_of("every")), 1, UINT32_MAX, &step,
+                    work->error))
+        return false;
+    work->steps[index] = (uint32_t)step;
+    if (from)
+        return read_value(work, index, from, PATH_KEY(place, span_of("from")));
+    work->positions[index] = 0;
+    return true;
+}
+
 /* A list under the name "wear" gives wear[0], wear[1] and so on. */
 static bool read_named(assignment *work, span name, const json_t *value, const path *place) {
     uint32_t index = variables_named(work->by, name.data, name.length);
     if (index != LABEL_MISSING)
-        return read_value(work, index, value, place);
+        return (work->steps && json_is_object(value) ? read_sample : read_value)(work, index, value,
+                                                                                 place);
     if (!json_is_array(value) || name.length > MOST_NAME_BYTES / 2)
         return refuse_name(work, name, place);
     for (size_t i = 0; i < json_array_size(value); i++) {
@@ -142,7 +160,7 @@ static bool read_positions(assignment *work, const json_t *value, const path *pl
 bool read_variable_positions(const variables *by, const char *noun, const json_t *value,
                              const path *place, uint32_t *positions, mdpd_error *error) {
     memset(positions, 0xff, variables_count(by) * sizeof *positions); /* LABEL_MISSING */
-    return read_positions(&(assignment){by, noun, positions, error}, value, place);
+    return read_positions(&(assignment){by, noun, positions, error, NULL}, value, place);
 }
 
 bool read_by_variable(label_space space, const json_t *value, const path *place, uint32_t *index,
@@ -161,10 +179,14 @@ bool read_by_variable(label_space space, const json_t *value, const path *place,
 }
 
 static bool agrees(const assignment *work, uint32_t member) {
-    for (uint32_t i = 0; i < variables_count(work->by); i++)
-        if (work->positions[i] != LABEL_MISSING &&
-            work->positions[i] != variables_position(work->by, member, variables_at(work->by, i)))
+    for (uint32_t i = 0; i < variables_count(work->by); i++) {
+        uint32_t first = work->positions[i], step = work->steps[i];
+        if (first == LABEL_MISSING)
+            continue;
+        uint32_t position = variables_position(work->by, member, variables_at(work->by, i));
+        if (position != first && (!step || position < first || (position - first) % step))
             return false;
+    }
     return true;
 }
 
@@ -182,9 +204,11 @@ bool read_slice(label_space space, const json_t *value, const path *place, uint3
     const variables *by = labels_variables(space.set);
     if (!by || !json_is_object(value))
         return read_labels(space, value, place, indices, count, error);
-    assignment work = {by, space.noun, mem_new(uint32_t, variables_count(by)), error};
+    assignment work = {by, space.noun, mem_new_zero(uint32_t, 2 * (size_t)variables_count(by)),
+                       error, NULL};
     if (!work.positions)
         return fail_memory(error);
+    work.steps = work.positions + variables_count(by);
     memset(work.positions, 0xff, variables_count(by) * sizeof(uint32_t)); /* LABEL_MISSING */
     buffer members = {0};
     bool ok = read_entries(&work, value, place) && collect_slice(&work, place, &members);

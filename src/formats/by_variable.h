@@ -13,7 +13,7 @@ bool read_variable_positions(const variables *by, const char *noun, const json_t
                              const path *place, uint32_t *positions, mdpd_error *error);
 
 /* As read_labels, but an object may leave variables out, and then stands for every member that has
- * the values which it gives. */
+ * the values which it gives. It may also give a variable a sample of its values. */
 bool read_slice(label_space space, const json_t *value, const path *place, uint32_t **indices,
                 uint32_t *count, mdpd_error *error);
 

@@ -109,11 +109,13 @@ static bool read_criterion(const json_t *members, bool gamma_is_optional, mdpd_o
 static bool read_include(const json_t *list, const path *place, mdpd_options *solver,
                          mdpd_error *error) {
     static const char *const names[] = {
-        "q_values", "optimal_actions", "values_by_stage", "nature_rows",
-        "measures", "occupancy",       "stationary",      "distribution_by_stage"};
+        "q_values",    "optimal_actions",   "values_by_stage",
+        "nature_rows", "q_values_by_stage", "measures",
+        "occupancy",   "stationary",        "distribution_by_stage"};
     /* The others are no work of the solver's: request_includes finds them. */
     bool *wanted[sizeof names / sizeof *names] = {&solver->q_values, &solver->optimal_actions,
-                                                  &solver->values_by_stage, &solver->nature_model};
+                                                  &solver->values_by_stage, &solver->nature_model,
+                                                  &solver->q_values_by_stage};
     for (size_t i = 0; i < list_size(list); i++) {
         int part = 0;
         if (!read_choice(list_at(list, i), json_is_array(list) ? PATH_INDEX(place, i) : place,
@@ -122,9 +124,10 @@ static bool read_include(const json_t *list, const path *place, mdpd_options *so
         if (wanted[part])
             *wanted[part] = true;
     }
-    solver->q_values |= solver->algorithm == MDPD_Q_ITERATION;
-    return !solver->values_by_stage || solver->horizon ||
-           fail_in(error, place, "values_by_stage needs a \"horizon\"");
+    solver->q_values |= solver->algorithm == MDPD_Q_ITERATION || solver->q_values_by_stage;
+    return !(solver->values_by_stage || solver->q_values_by_stage) || solver->horizon ||
+           fail_in(error, place, "%svalues_by_stage needs a \"horizon\"",
+                   solver->values_by_stage ? "" : "q_");
 }
 
 static bool read_scalars(const json_t *members, mdpd_options *solver, mdpd_error *error) {

@@ -62,6 +62,8 @@ static const struct refusal {
     {FEATURE_CONSTRAINTS, WITH(FRONTIER), "use /batch, with a scenario for each limit", IDLE},
     {FEATURE_OPTIMAL_ACTIONS, WITH(CONSTRAINTS) | WITH(FRONTIER),
      "solve with the prices as \"weights\" for the actions that are as good at those", IDLE},
+    {FEATURE_Q_BY_STAGE, WITH(CONSTRAINTS) | WITH(EVALUATE) | WITHOUT_OUTLOOK,
+     "include q_values for stage 0, or ask /solve with no constraints", IDLE},
     {FEATURE_MORE_VALUES, WITH(FRONTIER), "ask them of /evaluate, with a corner's policy", IDLE},
     {FEATURE_LEARNING, WITH(CONSTRAINTS) | WITH(FRONTIER), "leave \"algorithm\" out", ANY},
     {FEATURE_FRONTIER, WITH(TEMPERATURE) | WITH(UNCERTAINTY),
@@ -86,6 +88,7 @@ static const struct {
     [FEATURE_DISTRIBUTION] = {"distribution_by_stage", "/include"},
     [FEATURE_OPTIMAL_ACTIONS] = {"optimal_actions", "/include"},
     [FEATURE_MORE_VALUES] = {"q_values and values_by_stage", "/include"},
+    [FEATURE_Q_BY_STAGE] = {"q_values_by_stage", "/include"},
     [FEATURE_LEARNING] = {"q_learning", "/algorithm"},
     [FEATURE_NATURE_ROWS] = {"nature_rows", "/include"},
     [FEATURE_CONSTRAINTS] = {"constraints", "/constraints"},
@@ -132,6 +135,8 @@ static bool is_present(feature which, const pairing_facts *facts) {
         return options->optimal_actions;
     case FEATURE_MORE_VALUES:
         return options->q_values || options->values_by_stage;
+    case FEATURE_Q_BY_STAGE:
+        return options->q_values_by_stage;
     case FEATURE_LEARNING:
         return options->algorithm == MDPD_Q_LEARNING;
     case FEATURE_CONSTRAINTS:

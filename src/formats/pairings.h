@@ -16,6 +16,7 @@ typedef enum feature {
     FEATURE_DISTRIBUTION,
     FEATURE_OPTIMAL_ACTIONS,
     FEATURE_MORE_VALUES, /* q_values or values_by_stage */
+    FEATURE_Q_BY_STAGE,
     FEATURE_LEARNING,
     FEATURE_NATURE_ROWS,
     FEATURE_CONSTRAINTS,

@@ -41,6 +41,8 @@ struct layered_operator;
 bool solve_stages_by(call *job, bellman_operator *op, const double *final_values,
                      stage_consumer *consume, void *context);
 stage_consumer keep_stage;
+/* Fills one stage of `q_values_by_stage`, from a number for each pair of `choices`. */
+void keep_q_values_at(const call *job, size_t stage, const mdpd_model *choices, const double *q);
 /* Returns the final values as maximised, or NULL. Close `t` either way. */
 const double *open_layers(call *job, struct layered_operator *t);
 

@@ -94,6 +94,8 @@ static void keep_general_stage(void *context, const iterate *at, bool is_last_so
     const mdpd_model *model = work->job->model;
     double *by_stage = work->job->solution->policy_probabilities_by_stage;
     keep_stage(work->job, at, false);
+    if (work->job->solution->q_values_by_stage)
+        keep_q_values_at(work->job, at->stage, choices_of(work), work->table->q_values);
     if (by_stage)
         copy_probabilities(work, pairs_vary(model), by_stage + at->stage * weight_count(model));
     if (!is_last_solved)

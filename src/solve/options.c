@@ -162,6 +162,6 @@ mdpd_options with_implied_options(mdpd_options options) {
         options.final_values = NULL;
     if (options.criterion == MDPD_DISCOUNTED && options.gamma == 1)
         options.criterion = MDPD_TOTAL;
-    options.q_values |= options.algorithm == MDPD_Q_ITERATION;
+    options.q_values |= options.algorithm == MDPD_Q_ITERATION || options.q_values_by_stage;
     return options;
 }

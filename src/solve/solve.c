@@ -314,6 +314,7 @@ void mdpd_solution_free(mdpd_solution *solution) {
     mem_free(solution->gain);
     mem_free(solution->policy_by_stage);
     mem_free(solution->values_by_stage);
+    mem_free(solution->q_values_by_stage);
     mem_free(solution->policy_probabilities);
     mem_free(solution->policy_probabilities_by_stage);
     mdpd_model_free(solution->nature_model);

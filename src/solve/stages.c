@@ -2,6 +2,7 @@
 #include "base/extremes.h"
 #include "base/memory.h"
 #include "model/column.h"
+#include "model/row.h"
 #include "solve/call.h"
 #include "solve/layered.h"
 #include "solver/criteria/finite_horizon.h"
@@ -37,6 +38,37 @@ void keep_stage(void *context, const iterate *at, bool is_last_solved) {
         keep_q_values(job, at);
 }
 
+static size_t cells_of_a_stage(const call *job) {
+    return (size_t)job->model->n_states * job->model->n_actions;
+}
+
+void keep_q_values_at(const call *job, size_t stage, const mdpd_model *choices, const double *q) {
+    size_t actions = job->model->n_actions;
+    double *row = job->solution->q_values_by_stage + stage * cells_of_a_stage(job);
+    bool is_chance = job->options->criterion == MDPD_REACH;
+    for (uint32_t state = 0; state < choices->n_states; state++, row += actions) {
+        for (size_t action = 0; action < actions; action++)
+            row[action] = NAN;
+        FOR_EACH_PAIR (pair, choices, state) {
+            double value = is_chance ? clamped(q[pair], job->problem.possible) : q[pair];
+            row[choices->action[pair]] = job->sign * value + 0.0;
+        }
+    }
+}
+
+static void keep_plain_stage(void *context, const iterate *at, bool is_last_solved) {
+    call *job = context;
+    mdpd_solution *s = job->solution;
+    if (s->q_values_by_stage && job->model->stages) {
+        const layered_operator *t = (const layered_operator *)at->op;
+        keep_q_values_at(job, at->stage, &t->stage->choices, t->table.q_values);
+    } else if (s->q_values_by_stage) {
+        keep_q_values(job, at);
+        keep_q_values_at(job, at->stage, job->model, s->q_values);
+    }
+    keep_stage(job, at, is_last_solved);
+}
+
 /* A stopped run has solved the last stages. They move to the front. */
 static void drop_unsolved_stages(const call *job) {
     mdpd_solution *s = job->solution;
@@ -49,6 +81,9 @@ static void drop_unsolved_stages(const call *job) {
     if (s->values_by_stage)
         memmove(s->values_by_stage, s->values_by_stage + unsolved * n,
                 (s->stages + (size_t)1) * n * sizeof(double));
+    if (s->q_values_by_stage)
+        memmove(s->q_values_by_stage, s->q_values_by_stage + unsolved * cells_of_a_stage(job),
+                s->stages * cells_of_a_stage(job) * sizeof(double));
 }
 
 bool solve_stages_by(call *job, bellman_operator *op, const double *final_values,
@@ -59,6 +94,8 @@ bool solve_stages_by(call *job, bellman_operator *op, const double *final_values
         (!job->keeps_each_policy || (s->policy_by_stage = mem_new(uint32_t, stages * n))) &&
         (!job->options->values_by_stage ||
          (s->values_by_stage = mem_new(double, (stages + 1) * n))) &&
+        (!job->options->q_values_by_stage || !job->keeps_each_policy ||
+         (s->q_values_by_stage = mem_alloc(cells_of_a_stage(job), stages * sizeof(double)))) &&
         solve_finite_horizon(&job->control, op, stages, final_values, consume, context,
                              &job->result);
     if (solved)
@@ -77,7 +114,7 @@ static bool solve_by_rows(call *job) {
         scratch_free(&lanes.owned);
     bool solved =
         (interleaves || max_operator_open(&t, &job->problem)) && !job->owned.failed &&
-        solve_stages_by(job, interleaves ? &lanes.op : &t.op, final_values, keep_stage, job);
+        solve_stages_by(job, interleaves ? &lanes.op : &t.op, final_values, keep_plain_stage, job);
     scratch_free(&lanes.owned);
     max_operator_close(&t);
     return solved;
@@ -102,7 +139,7 @@ static bool solve_by_layers(call *job) {
     layered_operator t;
     const double *last = open_layers(job, &t);
     t.needs_no_table = !job->solution->q_values;
-    bool solved = last && solve_stages_by(job, &t.op, last, keep_stage, job);
+    bool solved = last && solve_stages_by(job, &t.op, last, keep_plain_stage, job);
     layered_operator_close(&t);
     return solved;
 }

@@ -180,6 +180,11 @@ Test(at, takes_a_slice_by_some_variables) {
         assert_contains(slices[i].body, "\"values\":[1,21]");
         assert_contains(slices[i].body, "\"states\":[[0,1],[2,1]]");
     }
+    const char *sample = "at=%7B%22x%22:%7B%22every%22:2%7D,%22y%22:%7B%22from%22:1%7D%7D";
+    assert_contains(send_request(mdpd, scratch_format("%s?%s", result, sample)).body,
+                    "\"values\":[1,2,21]");
+    assert_problem(send_request(mdpd, "/solve?at.x=%7B%22every%22:0%7D", .body = model), 422,
+                   "from 1");
     assert_problem(send_request(mdpd, "/solve?at.x=1&at.y=1", .body = model), 422, "no state");
     assert_problem(send_request(mdpd, "/solve?at.z=1", .body = model), 422, "no state variable");
     service_stop(mdpd);

@@ -108,6 +108,41 @@ class Rows(Staged):
                     found = answer["q_values"][0][action]
                     self.assert_near(found, truth.q_value(rows, best[1]), 1e-9)
 
+    def test_every_stage_has_its_q_values(self):
+        for seed, request, truth in self.cases(60):
+            with self.subTest(seed=seed):
+                answer, best = (
+                    self.post("/solve", **request, include="q_values_by_stage"),
+                    truth.values(),
+                )
+                self.assertEqual(len(answer["q_values_by_stage"]), truth.horizon)
+                for stage, table in enumerate(answer["q_values_by_stage"]):
+                    for state, q_values in enumerate(table):
+                        pairs = {} if state in truth.worth else truth.pairs(stage, state)
+                        self.assertEqual(
+                            {a for a, q in enumerate(q_values) if q is not None}, set(pairs)
+                        )
+                        for action, rows in pairs.items():
+                            self.assert_near(
+                                q_values[action], truth.q_value(rows, best[stage + 1]), 1e-9
+                            )
+
+    def test_later_q_values_are_those_of_a_shorter_horizon(self):
+        rows = [[0, 0, 0, 0.7, 1], [0, 0, 1, 0.3, 2], [0, 1, 1, 0.5, 3], [0, 1, 2, 0.5, 0]]
+        rows += [[1, 0, 0, 1, -1], [2, 1, 2, 1, 0.5]]
+        for more in [
+            {"objective": "minimize"},
+            {"temperature": 2},
+            {"l1_radius": 0.2},
+            {"criterion": "reach", "goal": [2]},
+        ]:
+            with self.subTest(**more):
+                asked = {"transitions": rows, "include": "q_values_by_stage", **more}
+                shorter = [self.post("/solve", **asked, horizon=h)["q_values"] for h in (3, 2, 1)]
+                self.assertEqual(
+                    self.post("/solve", **asked, horizon=3)["q_values_by_stage"], shorter
+                )
+
     def test_a_random_policy_is_evaluated(self):
         for seed, request, truth in self.cases(60):
             with self.subTest(seed=seed):

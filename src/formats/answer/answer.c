@@ -30,6 +30,8 @@ const member_kind member_kinds[MEMBER_COUNT] = {
     [MEMBER_POLICY_PROBABILITIES_BY_STAGE] = {"policy_probabilities_by_stage", SHAPE_BY_ACTION,
                                               .by_stage = true, MEMBER_POLICY_PROBABILITIES,
                                               .is_probability = true},
+    [MEMBER_Q_VALUES_BY_STAGE] = {"q_values_by_stage", SHAPE_BY_ACTION, .by_stage = true,
+                                  MEMBER_Q_VALUES},
     [MEMBER_OPTIMAL_VALUES] = {"optimal_values", .shape = SHAPE_NUMBER},
     [MEMBER_OPTIMAL_GAIN] = {"optimal_gain", .shape = SHAPE_NUMBER},
     [MEMBER_OPTIMAL_POLICY] = {"optimal_policy", .shape = SHAPE_ACTION},

@@ -67,6 +67,8 @@ static void add_arrays(answer_parts *whole, const mdpd_model *model,
          .pair_action = pairs_vary(model) ? NULL : model->action},
         {MEMBER_VALUES_BY_STAGE, .array = solution->values_by_stage,
          .stages = solution->stages + 1},
+        {MEMBER_Q_VALUES_BY_STAGE, .array = solution->q_values_by_stage,
+         .stages = solution->stages},
     };
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         if (arrays[i].array)
@@ -141,7 +143,8 @@ double answer_solution_bytes(const answer_parts *whole, const mdpd_model *model,
                    (1 + stages + options->optimal_actions) * (states * action + 2);
     if (options->q_values) {
         double pairs = (double)model->n_pairs / whole->states.count * states;
-        bytes += pairs * NUMBER_BYTES + (states * whole->actions.count - pairs) * sizeof "null";
+        bytes += (1 + (options->q_values_by_stage ? stages : 0)) *
+                 (pairs * NUMBER_BYTES + (states * whole->actions.count - pairs) * sizeof "null");
     }
     if (options->temperature > 0) /* at the least, each probability is a 0 and a comma */
         bytes += (1 + stages) * states * (NUMBER_BYTES + 2.0 * whole->actions.count);

@@ -134,9 +134,10 @@ def _columns_by_stage(answer: Answer) -> Columns:
         {} if policy is None else _action_columns(answer, np.concatenate(policy[:count, rows]))
     )
     others = {name: member[:count].ravel() for name, member in found.items()}
-    if "policy_probabilities_by_stage" in answer:
-        chances = np.concatenate(answer.policy_probabilities_by_stage[:count, rows])
-        others |= _by_action_columns(answer, "probability", chances)
+    for key, stem in _BY_ACTION.items():
+        if f"{key}_by_stage" in answer:
+            table = np.concatenate(answer[f"{key}_by_stage"][:count, rows])
+            others |= _by_action_columns(answer, stem, table)
     return {"stage": stages} | _with_labels(states, actions, others)
 
 
