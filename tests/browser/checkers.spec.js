@@ -26,6 +26,12 @@ test(
     await press(page, "Compute");
     // Each try takes one unit, and follows a loss.
     await expect(page.locator("#measures")).toContainText("energy1.24");
+    await enter(page, "Property", "Pmax=? [F<=2 got]");
+    await expect(page.locator("#start-value")).toHaveText("0.980000");
+    expect(await pointAt(page, "values", 1, 0)).toMatch(
+      /^stage 1, used = 0, got = false: Chance 0.9/,
+    );
+    await enter(page, "Property", "Pmax=? [F got]");
     await enter(page, "tries", "1");
     await enter(page, "loss", "0.5");
     await expect(page.locator("#start-value")).toHaveText("0.500000");

@@ -141,6 +141,17 @@ test("of a million states with variables, only the slice in view is fetched", as
   await expect(column(page, 5).first()).toHaveText("70");
 });
 
+test("of two long variables only a sample is fetched, and the filter fetches others", async ({
+  page,
+}) => {
+  const lines = ["option gamma = 0", "state x in 1..5000", "state y in 0..59", "action a in 0..0"];
+  await openWith(page, [...lines, "reward = 100 * x + y"].join("\n"), "sheet.mdpd");
+  await expect(page.locator("#table-note")).toContainText("of 30,000");
+  await page.getByLabel("Filter states").fill("x = 4327, y = 7");
+  await expect(column(page, 4)).toHaveText(["432707"]);
+  expect(await pointAt(page, "values", 250, 30)).toMatch(/^x = 25\d7, y = 30: Value 25\d730;/);
+});
+
 test("a million states are plotted, scrolled, sorted and searched", async ({ page }) => {
   const map = Array(1000).fill("F".repeat(1000));
   map[600] = `${"F".repeat(500)}G${"F".repeat(499)}`;

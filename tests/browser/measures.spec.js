@@ -44,8 +44,29 @@ test("a budget gives a random policy and a shadow price", { tag: "@main" }, asyn
   await pose(page, "Your rule");
   await enter(page, "The action, as a formula", "1");
   await expect(page.locator("#findings")).toContainText(/fuel2(\.0+)? against 2\.5/);
+  await field(page, "Rule").selectOption("Edited in the table");
+  await press(page, "Evaluate");
+  await expect(page.locator("#findings")).toContainText(/fuel2\.50* against 2\.5/);
   await enter(page, "fuel at most", "");
   await expect(column(page, 2)).toHaveText(["2"]);
+});
+
+test("a start makes a table's further column a measure that can be limited", async ({ page }) => {
+  const rows = ["state,action,next,probability,reward,co2", "a,fly,a,1,2,1", "a,walk,a,1,1,0"];
+  await openWith(page, rows.join("\n"), "trips.csv");
+  await solved(page);
+  await enter(page, "Start", "a");
+  await enter(page, "co2 at most", "5");
+  await expect(page.locator("#start-value")).toHaveText(/^25(\.0+)?$/);
+});
+
+test("a model with nothing to chart can still be asked the other questions", async ({ page }) => {
+  await openWith(page, { criterion: "average", transitions: [["s", "a", "s", 1, 3]] });
+  await solved(page);
+  await page.reload();
+  await pose(page, "Simulation");
+  await press(page, "Simulate");
+  await expect(page.locator("#findings")).toContainText("Mean3 ± 0");
 });
 
 test("weights and limits are read from a JSON request, and written into it", async ({ page }) => {

@@ -68,6 +68,23 @@ test(
   },
 );
 
+test("a rule's hint can be typed as it stands, and its picture follows the policy's", async ({
+  page,
+}) => {
+  await openWith(
+    page,
+    formulas("state x in 0..4", "action a in 0..1", 'action go in ["walk", "ride"]', "reward = a"),
+  );
+  await pose(page, "Your rule");
+  const rule = field(page, "The action, as a formula");
+  await expect(rule).toHaveAttribute("required");
+  await rule.fill(String(await rule.getAttribute("placeholder")));
+  await press(page, "Evaluate");
+  await heights(page, "question-chart-0", 1).toEqual([0, 0, 0, 0, 0]);
+  await page.locator("#policy-layer").selectOption("go");
+  await heights(page, "question-chart-0", 1).toEqual([1, 1, 1, 0, 0]);
+});
+
 test("tuples make a heat map, and many names a picture and a filter", async ({ page }) => {
   const cells = Array.from({ length: 100 }, (_, i) => [Math.floor(i / 10), i % 10]);
   /** @type {(state: unknown, gain: number) => unknown[][]} */
@@ -102,6 +119,21 @@ test("every stage of a finite horizon is shown", async ({ page }) => {
   await slider(page, "Stage").fill("3");
   await expect(column(page, 2)).toHaveText(["1", "1", "1", "0"]);
   await expect(column(page, 3)).toHaveText([/^6/, /^4/, /^2/, /^0.5/]);
+
+  // The horizon is an expression, the ties move with the stage, and action 2 goes away.
+  await type(
+    page,
+    "param n = 2\noption horizon = 2 * n\nstate x in 0..1\naction a in 0..2\nrequire a < 2 or stage < 2\ncost = a * (x + 1 - stage)",
+  );
+  await slider(page, "Stage").fill("2");
+  await expect(column(page, 2)).toHaveText(["1", "0 or 1"]);
+  await expect(column(page, 4)).toHaveText(["-2", "-1"]);
+  await expect(column(page, 6)).toHaveText(["–", "–"]);
+  expect(await pointAt(page, "policy", 1, 0)).toBe("stage 1, x = 0: a 0 or 1 or 2");
+  await pose(page, "Your rule");
+  await field(page, "Rule").selectOption("Always 2");
+  await press(page, "Evaluate");
+  await expect(page.locator("#findings")).toContainText("2 is not available in 2 states");
 });
 
 test("every equally good action is shown", async ({ page }) => {

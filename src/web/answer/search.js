@@ -81,6 +81,22 @@ export function filterMembers(space, text) {
 
 /**
  * @param {Space} space
+ * @param {number[]} positions One for each variable.
+ * @param {string} text A filter. Each of its equations replaces a position.
+ */
+export function withPinnedValues(space, positions, text) {
+  const pinned = [...positions];
+  for (const { index, sign, value } of clausesOf(space, text) ?? []) {
+    const variable = space.variables[index];
+    for (let position = 0; sign.startsWith("=") && position < variable.size; position++) {
+      if (difference(valueAt(variable, position), value) === 0) pinned[index] = position;
+    }
+  }
+  return pinned;
+}
+
+/**
+ * @param {Space} space
  * @param {string} text A name, a tuple, or each variable with its value.
  * @returns {number} -1 unless it names just one member.
  */

@@ -10,11 +10,13 @@ import { positionOf, valueAt } from "./space.js";
  * @typedef {object} Slice
  * @property {number} x The index of a variable, or STAGE.
  * @property {number} y The same, or NO_AXIS.
- * @property {number[]} fixed A position for each variable, which counts unless it is an axis.
+ * @property {number[]} fixed A position for each variable, and an axis that is fetched as a
+ *   sample passes through it too.
  */
 
 export const STAGE = -1;
 export const NO_AXIS = -2;
+const MOST_CELLS_ACROSS = 500;
 
 /**
  * Along the two variables with the most values, and through the start.
@@ -46,15 +48,31 @@ export function fixedVariables({ x, y, fixed }) {
 }
 
 /**
- * As the option `at` takes it.
+ * The positions that a heat map has room for along an axis.
+ * @param {number} size
+ * @param {number} through One of them.
+ */
+export function sampleOf(size, through = 0) {
+  const step = Math.ceil(size / MOST_CELLS_ACROSS);
+  const first = through % step;
+  return { first, step, count: Math.ceil((size - first) / step) };
+}
+
+/**
+ * The states that are drawn, as the option `at` takes them.
  * @param {Space} states
  * @param {Slice} slice
  */
 export function sliceOption({ variables }, slice) {
-  const entries = fixedVariables(slice).map((index) => [
-    variables[index].name,
-    valueAt(variables[index], slice.fixed[index]),
-  ]);
+  const fixed = fixedVariables(slice);
+  /** @type {[string, unknown][]} */
+  const entries = [];
+  variables.forEach((variable, index) => {
+    const { first, step } = sampleOf(variable.size, slice.fixed[index]);
+    if (fixed.includes(index)) entries.push([variable.name, valueAt(variable, slice.fixed[index])]);
+    else if (slice.y !== NO_AXIS && step > 1)
+      entries.push([variable.name, { every: step, from: valueAt(variable, first) }]);
+  });
   return Object.fromEntries(entries);
 }
 

@@ -23,9 +23,11 @@ import { memberFinder, spaceOf } from "./space.js";
  * @property {Int32Array} policy By stage: indices of actions, or NO_ACTION.
  * @property {{ first: number, count: number }} [stages] A stopped run has only the last ones.
  * @property {Record<string, Float64Array>} amounts Further numbers for each state, by member.
- * @property {Float64Array} [q] By state and action; NaN where that is not available.
+ * @property {Float64Array} [q] By state and action, and perhaps first by stage; NaN where that is
+ *   not available.
  * @property {Float64Array} [chances] By stage, state and action, where the policy draws.
- * @property {{ ends: Uint32Array, actions: Int32Array }} [ties] Each state's best actions.
+ * @property {{ ends: Uint32Array, actions: Int32Array }} [ties] Each state's best actions, at the
+ *   first stage.
  */
 
 export const NO_ACTION = -1;
@@ -141,7 +143,7 @@ export function toSolution(reply, { n_actions: actionCount, reward_noise: noise 
     policy,
     stages: byStage && { first: Number(reply.horizon) - byStage.length, count: byStage.length },
     amounts,
-    q: numbers("q_values"),
+    q: numbers("q_values_by_stage") ?? numbers("q_values"),
     chances,
     ties: best && {
       ends: Uint32Array.from(best, ({ length }) => (end += length)),
@@ -172,15 +174,46 @@ export function actionAt({ policy, states }, state, stage) {
 
 /**
  * @param {Solution} solution
+ * @param {"q" | "chances"} member
+ * @param {number} state
+ * @param {number} stage
+ * @returns {Float64Array | undefined} A number for each action, if the answer has them.
+ */
+export function rowAt(solution, member, state, stage) {
+  const { [member]: numbers, states, actions } = solution;
+  const first = (stage * states.count + state) * actions.count;
+  return numbers && first < numbers.length
+    ? numbers.subarray(first, first + actions.count)
+    : undefined;
+}
+
+/**
+ * @param {Solution} solution
  * @param {number} state
  * @param {number} stage
  * @returns {Float64Array | undefined} The chance of each action, where the policy draws.
  */
-export function chancesAt({ chances, states, actions }, state, stage) {
-  const first = (stage * states.count + state) * actions.count;
-  return chances && first < chances.length
-    ? chances.subarray(first, first + actions.count)
-    : undefined;
+export function chancesAt(solution, state, stage) {
+  return rowAt(solution, "chances", state, stage);
+}
+
+/**
+ * The server names those of the first stage. Later ones follow from Q by its rule: each Q-value may
+ * be off by the bound, and by the rounding of numbers of its size.
+ * @param {Solution} solution
+ * @param {number} state
+ * @param {number} stage
+ */
+function bestActions(solution, state, stage) {
+  const { ties } = solution;
+  if (!ties) return [];
+  if (stage === 0) return [...ties.actions.subarray(ties.ends[state - 1] ?? 0, ties.ends[state])];
+  const q = rowAt(solution, "q", state, stage) ?? [];
+  const best = q[actionAt(solution, state, stage)];
+  const doubt = Number.isFinite(best)
+    ? 2 * noiseOf(solution) + 8 * Number.EPSILON * Math.abs(best)
+    : 0;
+  return [...q.keys()].filter((other) => q[other] === best || Math.abs(q[other] - best) <= doubt);
 }
 
 /**
@@ -192,16 +225,13 @@ export function chancesAt({ chances, states, actions }, state, stage) {
 export function choicesAt(solution, state, stage) {
   const action = actionAt(solution, state, stage);
   if (action === NO_ACTION) return [];
-  const { ties } = solution;
   const chances = chancesAt(solution, state, stage);
   const least = solution.answer.temperature ? LEAST_LOGIT_CHANCE : LEAST_SHOWN_CHANCE;
   const others = chances
     ? [...chances.keys()]
         .filter((other) => chances[other] >= least)
         .sort((a, b) => chances[b] - chances[a])
-    : ties && stage === 0
-      ? [...ties.actions.subarray(ties.ends[state - 1] ?? 0, ties.ends[state])]
-      : [];
+    : bestActions(solution, state, stage);
   return [action, ...others.filter((other) => other !== action)];
 }
 
@@ -217,11 +247,11 @@ export function noiseOf({ answer, residue }, member = "values") {
 }
 
 /**
- * Known only where the answer has Q-values.
+ * Known only where the answer has Q-values. A stage that has none is taken to be like the first.
  * @param {Solution} solution
  * @param {number} state
  */
-export function availableActions({ q, actions: { count } }, state) {
-  const row = q?.subarray(state * count, (state + 1) * count) ?? [];
+export function availableActions(solution, state, stage = 0) {
+  const row = rowAt(solution, "q", state, stage) ?? rowAt(solution, "q", state, 0) ?? [];
   return [...row.keys()].filter((action) => !Number.isNaN(row[action]));
 }

@@ -137,5 +137,7 @@ button.before(...QUESTIONS.map(({ fields }) => fields));
 form.addEventListener("input", clear);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  ask();
+  // The browser's own check would let an empty field of another question block this one, unseen.
+  const fields = [...form.querySelectorAll("input")].filter((one) => !one.closest("[hidden]"));
+  if (fields.every((one) => one.reportValidity())) ask();
 });

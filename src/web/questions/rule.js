@@ -2,13 +2,14 @@
 
 import { actionName, stateText } from "../answer/names.js";
 import { NO_AXIS, sliceOption } from "../answer/slice.js";
-import { MEASURE, NO_ACTION, availableActions, noiseOf } from "../answer/solution.js";
+import { MEASURE, NO_ACTION, availableActions, chancesAt, noiseOf } from "../answer/solution.js";
 import { labelOf } from "../answer/space.js";
 import { fact, field, html } from "../base/dom.js";
 import { offerChoices } from "../base/fields.js";
 import { formatProved, plural } from "../base/format.js";
 import { included, readSolution } from "../server/solver.js";
 import { policyLayers, valueLayers } from "../views/layers.js";
+import { shownPolicyLayer } from "../views/pictures.js";
 import { figureOf } from "../views/plots.js";
 import { changeScene, currentScene } from "../views/scene.js";
 
@@ -19,20 +20,26 @@ import { changeScene, currentScene } from "../views/scene.js";
 const MOST_RULES = 50;
 const LABELS = ["Optimal", "Your rule"];
 const kind = html("select");
-const formula = html("input", { type: "text", class: "code", spellcheck: "false" });
+const formula = html("input", { type: "text", class: "code", spellcheck: "false", required: "" });
 const formulaField = field("The action, as a formula", formula);
 let modelId = NaN;
 
 /**
  * @param {Solution} solution
- * @param {(state: number, best: number) => number} choose
+ * @param {(state: number, stage: number) => number | undefined} choose Or nothing, to do as the
+ *   answer does.
  * @returns {Options} The rule for every stage.
  */
 function listedPolicy(solution, choose) {
   const { states, actions, policy } = solution;
+  /** @type {(state: number, stage: number, best: number) => unknown} */
+  const entry = (state, stage, best) => {
+    const [action, chances] = [choose(state, stage), chancesAt(solution, state, stage)];
+    return action === undefined && chances ? [...chances] : labelOf(actions, action ?? best);
+  };
   const byStage = Array.from({ length: policy.length / states.count }, (_, stage) =>
     Array.from(policy.subarray(stage * states.count, (stage + 1) * states.count), (best, state) =>
-      best === NO_ACTION ? null : labelOf(actions, choose(state, best)),
+      best === NO_ACTION ? null : entry(state, stage, best),
     ),
   );
   return solution.stages ? { policy_by_stage: byStage } : { policy: byStage[0] };
@@ -47,16 +54,18 @@ function always(scene, action) {
   // The server then refuses the rule if some state lacks the action.
   if (!solution.q || scene.result.slice)
     return { attached: { policy: labelOf(solution.actions, action) } };
-  const nearest = Array.from({ length: solution.states.count }, (_, state) =>
-    availableActions(solution, state).reduce(
+  const lacking = new Set();
+  const attached = listedPolicy(solution, (state, stage) => {
+    const nearest = availableActions(solution, state, stage).reduce(
       (best, other) =>
         best === NO_ACTION || Math.abs(other - action) < Math.abs(best - action) ? other : best,
       NO_ACTION,
-    ),
-  );
-  const lacking = nearest.filter((other) => other !== action && other !== NO_ACTION).length;
-  const note = `${actionName(scene, action)} is not available in ${plural(lacking, "state")}. There the rule takes the available action that is listed nearest to it.`;
-  return { attached: listedPolicy(solution, (state) => nearest[state]), note: lacking ? note : "" };
+    );
+    if (nearest !== action) lacking.add(state);
+    return nearest === NO_ACTION ? action : nearest;
+  });
+  const note = `${actionName(scene, action)} is not available in ${plural(lacking.size, "state")}. There the rule takes the available action that is listed nearest to it.`;
+  return { attached, note: lacking.size ? note : "" };
 }
 
 /**
@@ -70,7 +79,7 @@ function chosenRule(scene) {
   const { solution } = scene.result;
   const note = `The optimal policy, with your action in ${plural(scene.edits?.size ?? 0, "state")}${solution.stages ? " at every stage" : ""}.`;
   return {
-    attached: listedPolicy(solution, (state, best) => scene.edits?.get(state) ?? best),
+    attached: listedPolicy(solution, (state) => scene.edits?.get(state)),
     note,
   };
 }
@@ -108,13 +117,14 @@ function factsOf({ result }, rule) {
   const regret = rule.amounts.regret ?? new Float64Array(1).fill(NaN);
   const show = (/** @type {number} */ loss) =>
     formatProved(loss, noiseOf(rule, "regret"), 4).replace("≈", "");
+  const scope = result.slice ? " in view" : "";
   const worst = regret.reduce((most, loss, state) => (loss > regret[most] ? state : most), 0);
   return html(
     "dl",
     {},
-    fact(result.slice ? "Largest regret in the slice" : "Largest regret", show(regret[worst])),
+    fact(`Largest regret${scope}`, show(regret[worst])),
     ...(show(regret[worst]) === "0" ? [] : [fact("Where", stateText(rule.states, worst))]),
-    fact("Mean regret", show(regret.reduce((sum, loss) => sum + loss, 0) / regret.length)),
+    fact(`Mean regret${scope}`, show(regret.reduce((sum, loss) => sum + loss, 0) / regret.length)),
     ...comparisons(rule, result),
   );
 }
@@ -130,7 +140,11 @@ function figuresOf(scene, rule) {
   const amounts = both.flatMap((solution) =>
     valueLayers(solution).filter((layer) => layer.key === key),
   );
-  const actions = both.map((solution) => policyLayers(scene, solution)[0]);
+  const isShown = (/** @type {{ key: string }} */ { key }) =>
+    key === shownPolicyLayer() && key.startsWith("action");
+  const actions = both
+    .map((solution) => policyLayers(scene, solution))
+    .map((layers) => layers.find(isShown) ?? layers[0]);
   actions[1].name = `Your ${actions[1].name}`;
   const isDrawn = rule.policy.some((action) => action !== NO_ACTION);
   const own = { ...scene, solution: rule };
@@ -161,9 +175,10 @@ export const ruleQuestion = {
       actionName(scene, i),
     );
     if (request.id !== modelId) [modelId, formula.value, kind.length] = [request.id, "", 0];
+    const [first, second] = [0, 1].map((i) => JSON.stringify(labelOf(solution.actions, i)));
     formula.placeholder = values
       ? `An expression of ${name}`
-      : `${actions[1]} if ${name} < 3 else ${actions[0]}`;
+      : `${second} if ${name} < 3 else ${first}`;
     /** @type {[string, string, unknown][]} */
     const kinds = [
       ["formula", "A formula", model.summary.form === "formulas"],

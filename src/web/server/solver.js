@@ -3,7 +3,7 @@
 import { inBackground } from "../answer/background.js";
 import { sliceOption } from "../answer/slice.js";
 import { entriesOf } from "../request/measures.js";
-import { readList, readOption, written } from "../request/options.js";
+import { readList } from "../request/options.js";
 import { sizeOf } from "../request/request.js";
 import { sliceFor } from "../views/scene.js";
 import { get, isAbout, post } from "./api.js";
@@ -30,12 +30,15 @@ const MOST_QUICK_STATES = 2e5;
 const MOST_QUICK_BYTES = 2e7;
 /** Of Q-values, or of values by stage: about 40 MB of JSON. */
 const MOST_EXTRA_NUMBERS = 2e6;
+/** Beyond this, Q at every stage would slow the redraws as a parameter moves. */
+const MOST_Q_VALUES_BY_STAGE = 5e5;
 /** A larger model of formulas is solved without being written out, which Q-values would need. */
 const MOST_TRANSITIONS_FOR_Q = 2e7;
 /** Counting each stage. A larger answer is fetched a slice at a time, if it has slices. */
 const MOST_WHOLE_STATES = 2.5e5;
 const PATIENCE_MILLISECONDS = 1000;
-const SOLVER_KEYS = ["gamma", "criterion", "objective", "algorithm", "track", "start", "include"];
+/** They leave a description as it is. `start` does not: it makes further columns into measures. */
+const SOLVER_KEYS = ["gamma", "criterion", "objective", "algorithm", "track"];
 
 /** @type {{ parts: Request["parts"], query: string, model: Model } | undefined} */
 let described;
@@ -61,16 +64,6 @@ export async function describe(request, signal) {
 }
 
 /**
- * A horizon that is an expression is taken to be a long one.
- * @param {Request} request
- */
-function stageCount(request) {
-  const unknown = written(request, "horizon").text === undefined ? 1 : 1000;
-  const horizon = readOption(request, "horizon");
-  return horizon === undefined ? unknown : Number(horizon) || 1;
-}
-
-/**
  * What the views can show, where it fits, besides what the request asks for.
  * @param {Request} request
  * @param {Model} model
@@ -78,11 +71,14 @@ function stageCount(request) {
 export function included(request, { summary }) {
   const { n_states: states, n_actions: actions, n_transitions: transitions } = summary;
   const hasQ = states * actions <= MOST_EXTRA_NUMBERS && transitions <= MOST_TRANSITIONS_FOR_Q;
-  const stages = stageCount(request);
+  const stages = summary.horizon ?? 1;
+  const hasTies = hasQ && entriesOf(request, "constraints").size === 0;
+  const hasLaterQ = hasTies && stages > 1 && stages * states * actions <= MOST_Q_VALUES_BY_STAGE;
   const names = [
     ...readList(request, "include"),
     ...(hasQ ? ["q_values"] : []),
-    ...(hasQ && entriesOf(request, "constraints").size === 0 ? ["optimal_actions"] : []),
+    ...(hasTies ? ["optimal_actions"] : []),
+    ...(hasLaterQ ? ["q_values_by_stage"] : []),
     ...(stages > 1 && stages * states <= MOST_EXTRA_NUMBERS ? ["values_by_stage"] : []),
   ];
   return [...new Set(names)];
@@ -119,10 +115,11 @@ async function tryQuickly(fetchAnswer, signal) {
  * @param {Request} request
  * @param {Model} model
  */
-function firstSlice(request, { states }) {
-  const isLarge = states && states.count * stageCount(request) > MOST_WHOLE_STATES;
-  if (!isLarge || states.variables.length < 3) return undefined;
-  return sliceFor(request, states, false);
+function firstSlice(request, { states, summary }) {
+  if (!states || states.variables.length < 2) return undefined;
+  // Two variables make one picture, of which a slice is only a sample: that saves no stage.
+  const stages = states.variables.length > 2 ? (summary.horizon ?? 1) : 1;
+  return states.count * stages > MOST_WHOLE_STATES ? sliceFor(request, states, false) : undefined;
 }
 
 /**

@@ -8,6 +8,7 @@ import {
   availableActions,
   choicesAt,
   noiseOf,
+  rowAt,
 } from "../answer/solution.js";
 import { labelText, positionOf, valueAt } from "../answer/space.js";
 import { html } from "../base/dom.js";
@@ -135,14 +136,14 @@ function ruleColumns(scene) {
 /** @param {Scene} scene */
 function qColumns(scene) {
   const { solution, stage } = scene;
-  const { q, actions } = solution;
-  if (!q || stage > 0) return [];
+  const { actions } = solution;
+  if (!rowAt(solution, "q", 0, stage)) return [];
   return Array.from({ length: Math.min(actions.count, MOST_Q_COLUMNS) }, (_, action) =>
     numberColumn(
       `Q(${actionName(scene, action).replace(/^\((.*)\)$/, "$1")})`,
-      (state) => q[state * actions.count + action],
+      (state) => Number(rowAt(solution, "q", state, stage)?.[action]),
       noiseOf(solution),
-      (state) => choicesAt(solution, state, 0).includes(action),
+      (state) => choicesAt(solution, state, stage).includes(action),
     ),
   );
 }

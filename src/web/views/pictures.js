@@ -12,7 +12,7 @@ import { showGraph } from "./graph.js";
 import { showGrid } from "./grid.js";
 import { policyLayers, valueLayers } from "./layers.js";
 import { figureOf } from "./plots.js";
-import { currentScene } from "./scene.js";
+import { changeScene, currentScene } from "./scene.js";
 
 /** @import { Layer } from "./layers.js" */
 /** @import { Scene } from "./scene.js" */
@@ -42,6 +42,11 @@ function pictureIn(id) {
 
 const policy = pictureIn("policy");
 const values = pictureIn("values");
+
+/** The key of the layer that the policy's picture shows. */
+export function shownPolicyLayer() {
+  return policy.select.value;
+}
 
 /**
  * The amounts that cost a further computation, and so are included only once they are chosen.
@@ -90,7 +95,7 @@ for (const { select } of [policy, values]) {
     const isHeld =
       select === policy.select ||
       valueLayers(scene.solution).some(({ key }) => key === select.value);
-    if (isHeld) showPictures(scene);
+    if (isHeld) changeScene({});
     else include(scene, select.value);
   });
 }

@@ -1,7 +1,7 @@
 // Layers over the slice in view: lines along one axis, or a heat map over two.
 
 import { actionName, choiceText, stateText } from "../answer/names.js";
-import { NO_AXIS, STAGE, forEachState } from "../answer/slice.js";
+import { NO_AXIS, STAGE, forEachState, sampleOf } from "../answer/slice.js";
 import { LEAST_LOGIT_CHANCE, NO_ACTION, actionAt } from "../answer/solution.js";
 import { isNumeric, labelText, positionOf, valueAt } from "../answer/space.js";
 import { PALETTE_SIZE } from "../base/charts.js";
@@ -15,7 +15,6 @@ import { MOST_CATEGORIES, categoryScale, heatScale } from "../base/heat.js";
 
 const MOST_BARS = 64;
 const BUCKETS = 500;
-const MOST_CELLS_ACROSS = 500;
 /** Smaller cells have no room for a mark. */
 const MOST_MARKED_ACROSS = 100;
 
@@ -31,13 +30,12 @@ export function dimensionOf({ solution: { states, stages } }, index) {
 /**
  * @param {Scene} scene
  * @param {number} index
- * @param {number} size The number of places, which may be fewer than its values.
+ * @param {ReturnType<typeof sampleOf>} sample The values that have a place.
  */
-function axisOf(scene, index, size) {
+function axisOf(scene, index, { first, step, count }) {
   const variable = dimensionOf(scene, index);
-  const name = (/** @type {number} */ place) =>
-    labelText(valueAt(variable, Math.ceil((place * variable.size) / size)));
-  return { title: variable.name, size, name };
+  const name = (/** @type {number} */ place) => labelText(valueAt(variable, first + place * step));
+  return { title: variable.name, size: count, name };
 }
 
 /**
@@ -163,7 +161,7 @@ function linesOf(scene, layers, labels) {
     infinite ? `Left out: ${plural(infinite, "infinite value")}.` : "",
   ];
   return {
-    x: axisOf(scene, slice.x, variable.size),
+    x: axisOf(scene, slice.x, { first: 0, step: 1, count: variable.size }),
     y: { title: name, size: categories?.count, name: categories?.name },
     series: split || series,
     hasBars,
@@ -178,12 +176,14 @@ function linesOf(scene, layers, labels) {
  */
 function mapOf(scene, { name, at, others, categories, noise }) {
   const { solution, slice } = scene;
-  const sizes = [slice.x, slice.y].map((index) => dimensionOf(scene, index).size);
-  const [width, height] = sizes.map((size) => Math.min(size, MOST_CELLS_ACROSS));
+  const [across, up] = [slice.x, slice.y].map((index) =>
+    sampleOf(dimensionOf(scene, index).size, scene.result.slice && slice.fixed[index]),
+  );
+  const [width, height] = [across.count, up.count];
   const values = new Float64Array(width * height).fill(NaN);
   const [states, stages] = [new Int32Array(values.length).fill(-1), new Int32Array(values.length)];
   forEachPlace(scene, (x, y, state, stage) => {
-    const cell = Math.floor((y * height) / sizes[1]) * width + Math.floor((x * width) / sizes[0]);
+    const cell = Math.floor(y / up.step) * width + Math.floor(x / across.step);
     // Where several share a cell, it shows the first, as the axes do.
     if (states[cell] >= 0) return;
     values[cell] = at(state, stage);
@@ -218,15 +218,18 @@ function mapOf(scene, { name, at, others, categories, noise }) {
     states.some((state, cell) => state >= 0 && isMarked(cell));
   const mark = solution.chances ? "that draws its action" : "with equally good actions";
   return {
-    x: axisOf(scene, slice.x, width),
-    y: axisOf(scene, slice.y, height),
+    x: axisOf(scene, slice.x, across),
+    y: axisOf(scene, slice.y, up),
     series: [],
     map: { width, height, values, scale, text: (cell) => text(cell, 3), isMarked, describe },
     caption: [
       "Point at a cell to read it.",
+      ...(across.step * up.step > 1 ? [`One in ${across.step * up.step} is drawn.`] : []),
       ...(hasMarks ? [`A corner marks one ${mark}.`] : []),
       ...(values.some(Number.isNaN)
-        ? [`A blank has no state${others ? ", or no action" : ""}.`]
+        ? [
+            `A blank has no state${others ? ", or no action" : solution.stages ? ", or no figure at that stage" : ""}.`,
+          ]
         : []),
     ].join(" "),
   };

@@ -2,11 +2,14 @@
 // as an empty element of the full height scrolls behind them.
 
 import { inBackground } from "../answer/background.js";
+import { withPinnedValues } from "../answer/search.js";
+import { MEASURE, rowAt } from "../answer/solution.js";
 import { labelText, valueAt } from "../answer/space.js";
 import { latestOnly } from "../base/async.js";
 import { byId, html } from "../base/dom.js";
 import { formatCount, plural } from "../base/format.js";
 import { MOST_Q_COLUMNS, columnsOf } from "./columns.js";
+import { lookAt } from "./viewpoint.js";
 
 /** @import { Column } from "./columns.js" */
 /** @import { Scene } from "./scene.js" */
@@ -46,8 +49,15 @@ function noteOn(first) {
   return [
     count ? `${rows}${filtered}.` : "No state matches.",
     solution.stages ? `At stage ${formatCount(solution.stages.first + stage)}.` : "",
-    solution.q && stage > 0 ? "Q and equally good actions are known at the first stage only." : "",
-    result.slice ? "These are the states of the slice in view; the downloads have all." : "",
+    solution.q && !rowAt(solution, "q", 0, stage) && !solution.answer.shadow_prices
+      ? "For Q and equally good actions after the first stage, write include=q_values_by_stage in Query."
+      : "",
+    stage > 0 && Object.keys(solution.amounts).some((key) => key.startsWith(MEASURE))
+      ? "Measures are known at the first stage only."
+      : "",
+    result.slice
+      ? "These are the states in view. A filter with = fetches others, and the downloads have all."
+      : "",
     result.solution.q || result.slice ? "" : "Q is left out at this size.",
     solution.q && solution.actions.count > MOST_Q_COLUMNS
       ? `Q is shown for ${MOST_Q_COLUMNS} actions; the downloads have all.`
@@ -138,5 +148,10 @@ scroller.style.setProperty("--row", `${ROW_HEIGHT}px`);
 scroller.addEventListener("scroll", () => table.ariaBusy === "true" || drawRows());
 filter.addEventListener("input", () => {
   scroller.scrollTop = 0;
+  const { result, solution, slice } = scene;
+  if (result.slice) {
+    const fixed = withPinnedValues(solution.states, slice.fixed, filter.value.trim());
+    if (String(fixed) !== String(slice.fixed)) lookAt(scene, { ...slice, fixed });
+  }
   arrange();
 });

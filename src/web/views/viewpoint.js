@@ -61,8 +61,14 @@ function changeOnceFetched({ result }, fetchChanges) {
 /** @param {Scene} scene */
 function readSlice(scene) {
   const fixed = variableSliders.map(({ input }) => input.valueAsNumber);
-  /** @type {Slice} */
-  const slice = { x: Number(across.value), y: Number(up.value), fixed };
+  lookAt(scene, { x: Number(across.value), y: Number(up.value), fixed });
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Slice} slice
+ */
+export function lookAt(scene, slice) {
   const { fetchSlice } = scene.result;
   if (!fetchSlice) return changeScene({ slice });
   changeOnceFetched(scene, async (signal) => ({
