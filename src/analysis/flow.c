@@ -41,15 +41,16 @@ static bool balance_chain(const flow_call *job, const mdpd_model *chain,
 /* The model itself, if it leaves no choice; or else `*made`, which is for induced_model_free. */
 static const mdpd_model *chain_of(const mdpd_model *model, const mdpd_policy *policy,
                                   mdpd_model **made, mdpd_error *error) {
-    rule followed = {.pair = mem_new(uint32_t, model->n_states)};
-    const mdpd_model *chain = NULL;
     problem rows = problem_of(model, 1);
+    if (is_chain(&rows))
+        return model;
+    rule followed = {.pair = mem_new(uint32_t, model->n_states)};
     if ((followed.pair || fail_memory(error)) &&
         rule_of_stage(model, policy, 0, &followed, error) &&
-        !(chain = is_chain(&rows) ? model : (*made = induce_model(model, &followed))))
+        !(*made = induce_model(model, &followed)))
         mem_explain_failure(error);
     mem_free(followed.pair);
-    return chain;
+    return *made;
 }
 
 static bool follow_rule(const flow_call *job, const mdpd_model *model, const mdpd_options *options,

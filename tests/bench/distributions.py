@@ -180,7 +180,7 @@ def race(server: Server, name: str, table: Table) -> None:
 
 
 def run() -> None:
-    columns = "Model", "States", "Recurrent", "mdpd", "SciPy's best", "Ratio"
+    columns = "Model", "States", "With a share", "mdpd", "SciPy's best", "Ratio"
     table = Table("The stationary distribution", *columns)
     with serve() as server:
         for name in filter(wanted, MODELS):

@@ -39,8 +39,10 @@ static bool choose_anchors(balancing *work) {
     bool were_poor = false;
     for (uint32_t which = 0; which < work->job->n_classes; which++) {
         uint32_t best = class_begin(work->job, which);
+        double most = work->flow[best];
         for (uint32_t at = best; at < work->job->class_end[which]; at++)
-            best = work->flow[at] > work->flow[best] ? at : best;
+            if (work->flow[at] > most)
+                most = work->flow[best = at];
         were_poor |= !(work->flow[work->anchor[which]] > work->flow[best] / 16);
         work->anchor[which] = best;
     }
