@@ -8,6 +8,7 @@
 #include "solver/tuning.h"
 
 #include <float.h>
+#include <sys/param.h>
 
 /* A link of the chain within a block, listed under the earlier of its two positions. */
 typedef struct given_link {
@@ -46,6 +47,18 @@ static uint32_t block_end(const direct *s, uint32_t begin, uint32_t n_states) {
 
 /* ---- Analysis */
 
+static bool make_room(direct *s, size_t wanted) {
+    if (wanted <= s->capacity)
+        return true;
+    size_t capacity = MAX(wanted, s->capacity + s->capacity / 2);
+    uint32_t *later = mem_resize(s->later, capacity, sizeof *later);
+    s->later = later ? later : s->later;
+    link_pair *links = later ? mem_resize(s->links, capacity, sizeof *links) : NULL;
+    s->links = links ? links : s->links;
+    s->capacity = links ? capacity : 0;
+    return links;
+}
+
 static update_outcome order_blocks(factoring *job) {
     direct *s = job->s;
     const chain *c = job->e->chain;
@@ -65,7 +78,7 @@ static update_outcome order_blocks(factoring *job) {
         return UPDATE_ABANDONED;
     for (uint32_t at = 0; at < n; at++)
         job->position[s->state_at[at]] = at;
-    return UPDATED;
+    return make_room(s, (size_t)all.fill + n) ? UPDATED : UPDATE_NO_MEMORY;
 }
 
 /* With `given` NULL it only counts. Probabilities are read in full precision, from the problem. */
@@ -122,18 +135,6 @@ static bool gather_links(factoring *job) {
 }
 
 /* ---- Elimination */
-
-static bool make_room(direct *s, size_t wanted) {
-    if (wanted <= s->capacity)
-        return true;
-    size_t capacity = wanted + wanted / 2;
-    uint32_t *later = mem_resize(s->later, capacity, sizeof *later);
-    s->later = later ? later : s->later;
-    link_pair *links = later ? mem_resize(s->links, capacity, sizeof *links) : NULL;
-    s->links = links ? links : s->links;
-    s->capacity = links ? capacity : 0;
-    return links;
-}
 
 /* Keeps the pattern of `at` sorted. That costs no more than its arithmetic will. */
 ALWAYS_INLINE void add_to_pattern(const factoring *job, uint32_t at, uint32_t later, size_t *end) {

@@ -50,6 +50,10 @@ bool order_for_little_fill(const chain *c, const uint32_t *root, uint32_t *state
         total->multiplications += count - 1;
         return true;
     }
+    /* AMD breaks ties by the order given, and a grid's own is much better than a search's. */
+    for (uint32_t state = 0, i = 0; count >= c->problem->n_states / 16 && i < count; state++)
+        if (root[state] == root[states[0]])
+            states[index[state] = i++] = state;
     /* amd.h gives 2.4 links + 9 count integers, and a copy of a pattern that is not sorted. */
     size_t amd_integers = 4 * links + 12 * (size_t)count;
     if (amd_integers > INT_MAX) {
