@@ -71,11 +71,7 @@ bool jump_chain_build(jump_chain *made, state_list set) {
         room[at] = entries;
         entries += first_entry_of(&p, state + 1) - first_entry_of(&p, state);
     }
-    building job;
-    job.made = made;
-    job.set = set;
-    job.position = position;
-    job.room = room;
+    building job = {.made = made, .set = set, .position = position, .room = room};
     job.jumps = scratch_new(&made->owned, jump, room[set.count] = entries);
     made->parts = scratch_new(&made->owned, jump_part, MOST_RANGES);
     made->moving = scratch_new(&made->owned, double, set.count);

@@ -30,7 +30,7 @@ typedef struct jump_chain {
 
 #define FOR_EACH_JUMP(each, of)                                                                    \
     for (const jump_part *part_ = (of)->parts; part_ < (of)->parts + (of)->n_parts; part_++)       \
-        for (const jump *each = part_->back;                                                       \
+        for (const jump *(each) = part_->back;                                                     \
              ((each) = (each) == part_->back_end ? part_->on : (each)) < part_->on_end; (each)++)
 
 /* Each state must be able to move. False when out of memory; free `owned` either way. */
