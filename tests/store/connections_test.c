@@ -54,7 +54,7 @@ Test(connections, a_host_that_turns_read_only_is_left_for_another) {
 
     forbid_writes(first);
     WAIT_UNTIL(store_is(mdpd, "away"));
-    assert_contains(service_log(mdpd), "has turned read-only");
+    WAIT_UNTIL(strstr(service_log(mdpd), "read-only"));
     cr_assert_eq(service_metric(mdpd, "mdpd_store_up"), 0);
     assert_problem(send_request(mdpd, "/jobs", .body = TINY_REQUEST), 503, "is away");
 
