@@ -54,6 +54,9 @@ $(BUILD)/obj/%.cpp.o: %.cpp
 	@echo "CXX $@"
 	@$(CXX) -std=c++17 $(PREPROCESS) $(WARNINGS) $(CXXFLAGS) $(CODEGEN) -MMD -MP -c $< -o $@
 
+# These hold the version.
+$(call objects,$(shell grep -rls --include='*.c' MDPD_VERSION src tests/http)): Makefile
+
 # $(call link,EXTRA LIBRARIES)
 link = @echo "LINK $@"; $(CXX) $(CODEGEN) $(LDFLAGS) $(filter %.o %.a,$^) $(1) $(LINK_LIBRARIES) -o $@
 

@@ -1,8 +1,10 @@
 # Criterion suites. Each tests/NAME/*.c folder in SUITES is one program, linked with tests/support.
-# A rules.mk in a folder below adds its own checks to TEST_TARGETS and its needs to TEST_PACKAGES.
+# A rules.mk in a folder below adds its checks to TEST_TARGETS or SANITIZED_TARGETS, and its needs to
+# TEST_PACKAGES.
 
 SUITES := unit http
-TEST_TARGETS += test-plain test-asan test-tsan
+TEST_TARGETS += test-plain
+SANITIZED_TARGETS += test-asan test-tsan
 SUPPORT_OBJECTS := $(call objects,$(wildcard tests/support/*.c))
 
 # Without these, Criterion reports success after a leak or undefined behaviour.
@@ -25,10 +27,14 @@ $(SUITES:%=$(BUILD)/test-%): $(BUILD)/test-%: $$(call objects,$$(wildcard tests/
 		$(BUILD)/libtested.a
 	$(call link,-lcriterion -lcurl $(LINK_$*))
 
-.PHONY: test test-plain test-asan test-tsan test-unit test-http
-test: ## Install what is missing and run every test
+.PHONY: test test-sanitized test-plain test-asan test-tsan test-unit test-http
+test: EACH = $(TEST_TARGETS)
+test-sanitized: EACH = $(SANITIZED_TARGETS)
+test: ## Install what is missing and run the tests
+test-sanitized: ## The same for those under the sanitizers, with each allocation failed in turn
+test test-sanitized:
 	@$(INSTALL_PACKAGES) $(BUILD_PACKAGES) $(TEST_PACKAGES)
-	@set -e; for target in $(TEST_TARGETS); do echo "== $$target"; $(MAKE) $$target; done
+	@set -e; for target in $(EACH); do echo "== $$target"; $(MAKE) $$target; done
 
 test-unit: $(BUILD)/test-unit ## The unit tests alone (FILTER='suite/*' picks some)
 	$< $(FILTER:%=--filter '%')

@@ -68,14 +68,23 @@ static void fail_each(const char *name, request_setup setup) {
     }
 }
 
-Test(allocations, of_the_cases) {
+/* In two halves, which run side by side. */
+static void fail_every_other_case(size_t first) {
     start();
     json_t *cases = cases_load();
-    for (size_t i = 0; i < json_array_size(cases); i++) {
+    for (size_t i = first; i < json_array_size(cases); i += 2) {
         json_t *example = json_array_get(cases, i);
         fail_each(string_at(example, "name"), case_request(example));
     }
     stop();
+}
+
+Test(allocations, of_the_even_cases) {
+    fail_every_other_case(0);
+}
+
+Test(allocations, of_the_odd_cases) {
+    fail_every_other_case(1);
 }
 
 Test(allocations, of_reading_jobs_models_and_files) {

@@ -1,6 +1,7 @@
 # The server as operators and other programs meet it. docs/operations.md says what each check shows.
 
-TEST_TARGETS += test-operate test-allocations
+TEST_TARGETS += test-operate
+SANITIZED_TARGETS += test-allocations
 OPERATE_VENV := build/venv/tests/operate
 OPERATE_ENV = MDPD_BINARY=$(BUILD)/mdpd PROMTOOL=$(PROMTOOL)
 UNPACKED_PROMTOOL := build/promtool/usr/bin/promtool

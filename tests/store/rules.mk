@@ -1,7 +1,8 @@
 # Jobs and stored models in the real binary, on SQLite and on a real PostgreSQL.
 
 TEST_PACKAGES += postgresql
-TEST_TARGETS += test-store test-store-asan
+TEST_TARGETS += test-store
+SANITIZED_TARGETS += test-store-asan
 
 $(BUILD)/test-store: $(call objects,$(wildcard tests/store/*.c)) $(BUILD)/libtested.a
 	$(call link,-lcriterion -lcurl)

@@ -112,9 +112,9 @@ bool reconsider_turn(factoring *job, uint32_t index);
 /* 1 where there is no cycle, or it is very long. 0 when out of memory. */
 uint32_t find_period(const program *model);
 
-/* ---- cut.c: adds the factors of one turn; after the last, those that pay what is left. */
+/* ---- turns.c: adds the factors of one turn; after the last, those that pay what is left. */
 bool take_turn(factoring *job, uint32_t index);
-/* About how many times larger the table would be after that turn. */
+/* cut.c: about how many times larger the table would be after that turn. */
 bool measure_growth(factoring *job, uint32_t index, double *growth);
 
 /* ---- cost.c */
