@@ -233,6 +233,12 @@
  * raised in coarser quanta. */
 #define FIRST_RAISING_SWEEPS 32
 #define CAREFUL_ROUNDS 5
+/* Polishing takes a pair that gains this share of the value: more than an elimination loses in
+ * practice, so that ties do not take turns. */
+#define POLISH_MARGIN 1e-14
+#define MOST_POLISH_ROUNDS 30
+/* Up to this many states, an elimination costs about as little as a search. */
+#define SMALL_ELIMINATION 4096
 
 /* ---- Logit choice and uncertain probabilities */
 

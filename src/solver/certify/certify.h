@@ -3,6 +3,7 @@
 #ifndef SOLVER_CERTIFY_CERTIFY_H
 #define SOLVER_CERTIFY_CERTIFY_H
 
+#include "solver/control.h"
 #include "solver/estimate.h"
 #include "solver/operator/advantage.h"
 #include "solver/operator/operator.h"
@@ -53,6 +54,14 @@ bool bracket_offer_lower(bracket *b, split_vector l, const uint32_t *policy, boo
 /* Moves any of `values` that lies outside the bracket onto it, and returns the distance of the
  * values from the optimal ones and from what `b->policy` earns. */
 double bracket_bound(const bracket *b, double *values);
+
+/* ---- What a policy earns with no discount, where it takes too many steps for any witness. */
+
+/* Sets `values`, and `*error` to their distance from the truth. That is infinite, and they mean
+ * nothing, if the policy may never end or the elimination proves nothing. False when out of memory.
+ */
+bool evaluate_by_elimination(control *c, const problem *p, const uint32_t *policy, double *values,
+                             double *error);
 
 /* ---- Total reward, where no reward is noise. Nothing is assumed of the loops. */
 

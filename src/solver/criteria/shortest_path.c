@@ -3,6 +3,7 @@
 #include "solver/graph/attractor.h"
 #include "solver/reduce/components.h"
 #include "solver/search/plateau.h"
+#include "solver/search/polish.h"
 #include "solver/tuning.h"
 
 typedef struct proving {
@@ -10,6 +11,7 @@ typedef struct proving {
     effort effort;
     result *out;
     bool missed; /* the last attempt found no witness */
+    bool met_plateau, is_polished;
 } proving;
 
 static void measure(iteration *it, proving *job) {
@@ -36,6 +38,62 @@ static bool is_good_enough(const iteration *it, double share_of_values) {
     return it->bound <= larger(it->target, share_of_values * it->magnitude);
 }
 
+/* A search that seems settled can still miss what gains little a step, but for long. */
+static bool doubts_some_value(const bracket *b, const double *values) {
+    bool doubts = false;
+    for (uint32_t state = 0; state < b->p->n_states; state++)
+        doubts |=
+            !is_terminal(b->p, state) &&
+            b->upper[state] - b->lower[state] > LOOSEST_ACCURACY * fabs(values[state]) + NEGLIGIBLE;
+    return doubts;
+}
+
+static bool needs_polish(const iteration *it, const proving *job) {
+    if (it->problem->gamma < 1 || job->is_polished || iteration_must_stop(it))
+        return false;
+    if (isinf(it->bound) || (job->met_plateau && !is_good_enough(it, 0)))
+        return job->met_plateau;
+    bool is_cheap = steps_are_exact(&it->search) ||
+                    (it->how.algorithm == MDPD_AUTO && it->problem->n_states <= SMALL_ELIMINATION);
+    return (job->met_plateau || is_cheap) && settles_each_state(it->control) &&
+           doubts_some_value(&job->bracket, job->out->values);
+}
+
+/* In a chain, what the policy earns is the optimum. */
+static double bound_of_polished(const bracket *b, const polished *found) {
+    if (is_chain(b->p) || isinf(found->error))
+        return found->error;
+    if (!b->has_upper)
+        return INFINITY;
+    double gap = found->error;
+    for (uint32_t state = 0; state < b->p->n_states; state++)
+        gap = larger(gap, b->upper[state] - found->values[state]);
+    return rounded_up(gap);
+}
+
+static bool polish(iteration *it, proving *job) {
+    const problem *p = it->problem;
+    result *out = job->out;
+    scratch arrays = {0};
+    polished found = {.policy = scratch_new(&arrays, uint32_t, p->n_states),
+                      .values = scratch_new(&arrays, double, p->n_states + (size_t)1)};
+    if (!arrays.failed)
+        memcpy(found.policy, out->choice, p->n_states * sizeof *out->choice);
+    bool going = !arrays.failed && polish_policy(it->control, p, &found);
+    double bound = going ? bound_of_polished(&job->bracket, &found) : INFINITY;
+    /* The old values may lie midway between the witnesses, and so have half the bound. */
+    double allowed = larger(it->target, (settles_each_state(it->control) ? 2 : 1) * out->bound);
+    if (going && isfinite(found.error) && bound <= allowed) {
+        memcpy(out->values, found.values, p->n_states * sizeof *out->values);
+        memcpy(out->choice, found.policy, p->n_states * sizeof *out->choice);
+        it->bound = out->bound = bound;
+        it->magnitude = largest_difference(out->values, NULL, p->n_states);
+        out->target = control_target(it->control, it->magnitude);
+    }
+    scratch_free(&arrays);
+    return going;
+}
+
 /* A loose bound calls for exact steps, whose witnesses charge each state only its own error. The
  * plateau's witnesses come next, and the search goes on only if those fall short too. */
 static bool converge(iteration *it, proving *job) {
@@ -55,6 +113,14 @@ static bool converge(iteration *it, proving *job) {
             return false;
         measure(it, job);
         if (is_good_enough(it, floor) || iteration_must_stop(it))
+            return true;
+    }
+    job->met_plateau = true;
+    if (it->problem->gamma == 1 && it->problem->n_states <= SMALL_ELIMINATION &&
+        is_chain(it->problem)) {
+        if (!polish(it, job))
+            return false;
+        if ((job->is_polished = is_good_enough(it, floor)))
             return true;
     }
     if (!offer_plateau_witnesses(it, &job->bracket))
@@ -95,6 +161,7 @@ static bool search_and_prove(control *c, const problem *p, const predecessors *g
         if (!is_terminal(p, state))
             out->values[state] =
                 clamped(takes_lower ? job.bracket.lower[state] : out->values[state], p->possible);
+    solved = solved && (!needs_polish(&it, &job) || polish(&it, &job));
     scratch_free(&job.bracket.owned);
     iteration_close(&it);
     return solved;

@@ -95,6 +95,7 @@ typedef struct hastening {
     double *q_values, rounding; /* which rule out most ties at little cost */
     bool *keep;                 /* one a pair */
     uint32_t *choice;           /* one a state */
+    bool keeps_each_value;      /* to its own size, and not only within the bound */
     scratch arrays;
 } hastening;
 
@@ -159,7 +160,8 @@ static bool choose_fewest_steps(hastening *job, bool *found) {
     return going;
 }
 
-/* Sets how far the result's values may be from what the new choices earn. */
+/* Sets how far the result's values may be from what the new choices earn. Tiny losses add up over a
+ * long run, and can take all of a value that is far below the bound. Then it is infinite. */
 static bool evaluate_choices(hastening *job, criterion_solver *solve, double *bound) {
     const problem *p = job->p;
     for (uint32_t state = 0; state < p->n_states; state++)
@@ -168,13 +170,18 @@ static bool evaluate_choices(hastening *job, criterion_solver *solve, double *bo
     subproblem fixed;
     result earned = result_new(&job->arrays, p->n_states);
     bool going = restrict_pairs(&fixed, p, job->keep) && !job->arrays.failed;
-    job->control->tolerance = job->out->target;
+    job->control->tolerance =
+        job->keeps_each_value && job->out->target > 0 ? MDPD_DEFAULT_TOLERANCE : job->out->target;
     bool solved = going && solve(job->control, &fixed.problem, silently(NULL, 0.25), &earned);
     job->control->tolerance = MDPD_DEFAULT_TOLERANCE;
     double apart = 0;
-    for (uint32_t state = 0; solved && state < p->n_states; state++)
-        if (isfinite(job->out->values[state]))
-            apart = larger(apart, fabs(earned.values[state] - job->out->values[state]));
+    for (uint32_t state = 0; solved && state < p->n_states; state++) {
+        double value = job->out->values[state];
+        double lost = isfinite(value) ? fabs(earned.values[state] - value) : 0;
+        bool is_spoilt =
+            job->keeps_each_value && lost > LOOSEST_ACCURACY * fabs(value) + NEGLIGIBLE;
+        apart = larger(apart, is_spoilt ? INFINITY : lost);
+    }
     *bound = solved ? rounded_up(apart + earned.bound) : INFINITY;
     problem_free(&fixed.problem);
     return solved || earned.refused;
@@ -201,6 +208,18 @@ static bool try_ties(hastening *job, criterion_solver *solve, double width, bool
     return true;
 }
 
+/* Otherwise a small value may be what is left of large ones, and have none of their digits. */
+static bool has_one_sign(const problem *p) {
+    interval all = {0};
+    for (uint32_t pair = 0; pair < p->n_pairs; pair++)
+        all = widened(all, p->reward[pair]);
+    for (uint32_t state = 0; state < p->n_states; state++)
+        all = is_terminal(p, state) && isfinite(worth_of(p, state))
+                  ? widened(all, worth_of(p, state))
+                  : all;
+    return all.low == 0 || all.high == 0;
+}
+
 bool prefer_soonest_end(control *c, const problem *p, criterion_solver *solve, result *out) {
     if (c->status != MDPD_OPTIMAL || isinf(out->bound) ||
         p->n_states > MOST_ENTRIES_FOR_EXACT_TIES || is_chain(p))
@@ -209,6 +228,7 @@ bool prefer_soonest_end(control *c, const problem *p, criterion_solver *solve, r
     control side = {
         .tolerance = MDPD_DEFAULT_TOLERANCE, .deadline = c->deadline, .monitor = c->monitor};
     hastening job = {.control = &side, .p = p, .out = out};
+    job.keeps_each_value = settles_each_state(c) && has_one_sign(p);
     job.keep = scratch_new(&job.arrays, bool, p->n_pairs);
     job.choice = scratch_new(&job.arrays, uint32_t, p->n_states);
     if ((job.q_values = scratch_new(&job.arrays, double, p->n_pairs)))
