@@ -1,8 +1,11 @@
 """UMB: a file that Storm wrote, the format's defaults, and files that are refused."""
 
+import gzip
+import io
 import json
 import lzma
 import math
+import tarfile
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -112,6 +115,18 @@ class Umb(Served):
         self.assert_refused(pack(*small())[:1540], "damaged or cut off")
         self.assert_refused(pack(*small(), folder="model/"), "no index.json at its top")
         self.assert_refused(json.dumps({"umb": "text"}).encode(), "send the file itself")
+
+    def test_lost_files_are_not_taken_for_absent_ones(self):
+        whole = pack(*small())
+        with tarfile.open(fileobj=io.BytesIO(whole)) as archive:
+            starts = [member.offset for member in archive]
+        for at in starts[1:]:
+            self.assert_refused(whole[:at], "damaged or cut off")
+            self.assert_refused(gzip.compress(whole[:at]), "damaged or cut off")
+            for wiped in 512, 1024:
+                body = whole[:at] + bytes(wiped) + whole[at + wiped :]
+                if any(body[at:]):
+                    self.assert_refused(body, "damaged or cut off")
 
     def test_xz_packs_any_other_file_too(self):
         body = lzma.compress(json.dumps({"transitions": [[0, 0, 0, 1, 1]]}).encode())

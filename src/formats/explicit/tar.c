@@ -9,7 +9,8 @@
 #include <errno.h>
 
 enum {
-    MAGIC_OFFSET = 257
+    MAGIC_OFFSET = 257,
+    BLOCK_BYTES = 512
 };
 
 bool tar_starts(span bytes) {
@@ -48,6 +49,15 @@ static bool add_file(struct archive *reader, struct archive_entry *entry, span b
     return true;
 }
 
+/* libarchive also ends quietly where the bytes do, or at a header that was wiped. The files that
+ * are lost so would seem never to have been there. */
+static bool is_end_marker(span bytes, uint64_t offset) {
+    bool is_blank = offset + BLOCK_BYTES <= bytes.length;
+    for (; offset < bytes.length; offset++)
+        is_blank &= bytes.data[offset] == 0;
+    return is_blank;
+}
+
 bool tar_list(span bytes, tar_files *files, mdpd_error *error) {
     struct archive *reader = archive_read_new();
     bool ok = (reader && (files->paths = labels_new())) || fail_memory(error);
@@ -57,8 +67,11 @@ bool tar_list(span bytes, tar_files *files, mdpd_error *error) {
     while (ok) {
         struct archive_entry *entry;
         int result = archive_read_next_header(reader, &entry);
-        if (result == ARCHIVE_EOF)
+        if (result == ARCHIVE_EOF) {
+            ok = is_end_marker(bytes, archive_read_header_position(reader)) ||
+                 refuse_archive(reader, error);
             break;
+        }
         ok = result != ARCHIVE_OK && result != ARCHIVE_WARN
                  ? refuse_archive(reader, error)
                  : archive_entry_filetype(entry) == AE_IFDIR ||
