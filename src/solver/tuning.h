@@ -14,6 +14,8 @@
 #define LOOSEST_ACCURACY 1e-6
 /* By default each state also settles to this share of the numbers that make up its value. */
 #define STATE_ACCURACY 1e-8
+/* The least fall that counts as progress towards that. Inexact steps can creep for ever. */
+#define LEAST_SETTLING 0.01
 /* Just above the subnormal numbers, which have no relative accuracy. */
 #define NEGLIGIBLE 1e-300
 /* Exits this close, as a share of their worth, count as alike. Tabulated laws are off by 1e-13. */

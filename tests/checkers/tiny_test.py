@@ -18,20 +18,29 @@ endmodule"""
 STEPS = "Tmin=? [F x=0 | x=2*N]"
 
 
-def rare_ring(seed, n=24):
+def rare_ring(seed, n=24, weights=(1, 2, 3, 1e-6, 1e-12)):
     """Each state's actions, as weights by next state. State n is the goal, and n + 1 is lost."""
     rng, ring = random.Random(seed), []
     for state in range(n):
         actions = []
         for action in range(rng.randint(1, 3)):
             moves = [1] * (action == 0) + rng.choices(range(-3, 4), k=rng.randint(action > 0, 2))
-            row = {(state + move) % n: rng.choice([1, 2, 3, 1e-6, 1e-12]) for move in moves}
+            row = {(state + move) % n: rng.choice(weights) for move in moves}
             if state == 0 or rng.random() < 0.2:
                 row[n] = rng.choice([1, 1e-30, 1e-60])
                 row[n + 1] = rng.choice([1, 1e-6])
             actions.append({to: weight / sum(row.values()) for to, weight in row.items()})
         ring.append(actions)
     return ring
+
+
+def rows_of(ring):
+    return [
+        [state, action, to, chance, 0]
+        for state, actions in enumerate(ring)
+        for action, row in enumerate(actions)
+        for to, chance in row.items()
+    ]
 
 
 def exact_chances(rows):
@@ -56,8 +65,8 @@ class Tiny(Served):
     def run_of(self, asked, **parameters):
         return self.post("/solve", prism=LUCKY_RUN, property=asked, parameters=parameters, at=[])
 
-    def reach(self, rows, goal, objective="maximize"):
-        asked = {"criterion": "reach", "goal": [goal], "objective": objective}
+    def reach(self, rows, goal, objective="maximize", **more):
+        asked = {"criterion": "reach", "goal": [goal], "objective": objective, **more}
         return self.post("/solve", transitions=rows, terminal=[goal, goal + 1], **asked)
 
     def test_a_chain_is_proven_however_long_it_takes(self):
@@ -92,13 +101,7 @@ class Tiny(Served):
 
     def check_ring(self, seed):
         ring = rare_ring(seed)
-        rows = [
-            [state, action, to, chance, 0]
-            for state, actions in enumerate(ring)
-            for action, row in enumerate(actions)
-            for to, chance in row.items()
-        ]
-        answer = self.reach(rows, len(ring), "minimize")
+        answer = self.reach(rows_of(ring), len(ring), "minimize")
         earned = exact_chances([ring[s][answer["policy"][s]] for s in range(len(ring))])
         for state, actions in enumerate(ring):
             chance = earned[state]
@@ -107,3 +110,8 @@ class Tiny(Served):
                 onward = {to: Fraction(weight) for to, weight in row.items() if to != state}
                 total = sum(weight * earned[to] for to, weight in onward.items())
                 self.assertGreaterEqual(total, (1 - 1e-6) * chance * sum(onward.values()), seed)
+
+    def test_a_search_that_only_creeps_comes_to_an_end(self):
+        rows = rows_of(rare_ring(1159, 60, (1, 2, 3, 1e-20)))
+        answer = self.reach(rows, 60, "minimize", max_iterations=40000, at=[])
+        self.assertIn(answer["status"], ["optimal", "precision_limit"])

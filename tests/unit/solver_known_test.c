@@ -288,7 +288,14 @@ Test(known, a_gain_does_not_depend_on_how_long_it_takes_to_settle) {
     options.criterion = MDPD_AVERAGE;
     solve(options, MDPD_OPTIMAL);
     cr_assert_lt(fabs(solution->gain[n / 2]) + solution->error_bound, 1e-9);
-    solve(mdpd_default_options(1), MDPD_PRECISION_LIMIT);
+    solve(mdpd_default_options(1), MDPD_OPTIMAL);
+    double to_fall_by_one = 0, total = 0;
+    for (uint32_t ill = n; ill > 0; ill--) {
+        double up = 0.6 * ill * (n - ill) / n / n, down = 0.2 * ill / n;
+        total += to_fall_by_one = (ill + up * to_fall_by_one) / down;
+    }
+    expect_value(n, total);
+    cr_assert_lt(solution->error_bound, 1e-10 * total);
 }
 
 Test(known, a_wild_warm_start_does_not_change_the_answer) {

@@ -4,7 +4,7 @@
  * keep the fill low. A pivot is the sum of what leaves its state (Grassmann, Taksar and Heyman), so
  * nothing is ever subtracted: where b has one sign, each entry of x is accurate relative to its own
  * size, however long the chain takes to end. A general LU, such as KLU, loses a digit for each
- * factor of ten in that time. */
+ * factor of ten in that time. certify/evaluation.c rests on this, and on the use of one thread. */
 #ifndef SOLVER_LINEAR_DIRECT_H
 #define SOLVER_LINEAR_DIRECT_H
 

@@ -165,11 +165,13 @@ static bool near_floor(const iteration *it) {
 
 /* Floating point can cycle for ever, but so long as the policy changes, a high residual may also
  * rise and fall for a step a state on its way down. */
-static bool has_stalled(iteration *it, double residual) {
-    it->idle = residual < it->lowest_residual ? 0 : it->idle + 1;
-    it->lowest_residual = smaller(it->lowest_residual, residual);
+static bool has_stalled(iteration *it, const step_request *next) {
     bool slow =
         only_sweeps(it->how.algorithm) || it->how.algorithm == MDPD_MODIFIED_POLICY_ITERATION;
+    double fall = next->componentwise && !slow ? LEAST_SETTLING : 0;
+    bool has_fallen = next->residual < (1 - fall) * it->lowest_residual;
+    it->idle = has_fallen ? 0 : it->idle + 1;
+    it->lowest_residual = has_fallen ? next->residual : it->lowest_residual;
     double patience = near_floor(it) ? 10 : 200 + 2.0 * it->problem->n_states;
     return (double)it->idle > patience + (slow ? it->expected_steps : 0);
 }
@@ -190,7 +192,7 @@ static bool judge(iteration *it, step_request *next) {
         next->componentwise = !it->ready && left.goal < noise;
         next->residual = next->componentwise ? left.residual : residual;
     }
-    bool stalled = has_stalled(it, next->residual) || it->search.stationary;
+    bool stalled = has_stalled(it, next) || it->search.stationary;
     next->idle = it->idle;
     bool exhausted = stalled || (it->ready && at_floor);
     it->ready |= stalled;
