@@ -127,8 +127,8 @@ static void sample_walkers(void *context, size_t slot) {
     walk *job = context;
     mdpd_model choices = *job->wave->model;
     choices.worth = (double *)job->wave->plan->worth;
-    uint32_t index[SAMPLED_AT_A_TIME], state[SAMPLED_AT_A_TIME], action[SAMPLED_AT_A_TIME],
-        active = 0;
+    uint32_t index[SAMPLED_AT_A_TIME] = {0}, state[SAMPLED_AT_A_TIME], action[SAMPLED_AT_A_TIME],
+             active = 0;
     uint64_t stream[SAMPLED_AT_A_TIME];
     double reward[SAMPLED_AT_A_TIME];
     bool done[SAMPLED_AT_A_TIME];

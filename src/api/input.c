@@ -115,6 +115,10 @@ bool input_acquire_model(api_input *input) {
     return input->stored && input_inherit(input, input->stored->members);
 }
 
+/* As model_factors.flat_work: a fraction of a second. A step drawn from rows is many times quicker
+ * than one drawn from the formulas. */
+#define SIMULATED_ROWS_WORTH 3e8
+
 static bool build_model(api_input *input, const api_operation *operation, input_purpose purpose,
                         const expansion_memo *memo) {
     const api_request *request = input->request;
@@ -132,6 +136,8 @@ static bool build_model(api_input *input, const api_operation *operation, input_
                        .option_keys = option_keys,
                        .limits = {request->monitor, request->expanding, request->max_solve_time,
                                   request->timed_from ? request->timed_from : clock_seconds()}};
+    if (operation->needs_outcomes)
+        need.memo.rows_worth = SIMULATED_ROWS_WORTH;
     need.draws_actions = purpose == INPUT_TO_RUN && member(input->body.members, "formulas") &&
                          job_policy_draws(request->library, input->body.members);
     if (purpose == INPUT_TO_CHECK) {

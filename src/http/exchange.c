@@ -61,7 +61,8 @@ bool exchange_request(exchange *call, api_request *request) {
     /* A trial may be run again, and so needs the body again. */
     const buffer *body = &call->body.bytes;
     if (call->work.on_trial || !body->data)
-        return buffer_append(&request->body, body->data, body->length) || fail_memory(&call->error);
+        return buffer_append(&request->body, body->data ? body->data : "", body->length) ||
+               fail_memory(&call->error);
     request->body = *body;
     call->body.bytes = (buffer){0};
     return true;

@@ -15,7 +15,7 @@ typedef struct expansion_memo {
      * taken, leaving NULL. */
     mdpd_model **model;
     const json_t *parameters;
-    double rows_worth; /* the work that rows may take, since later requests can reuse them */
+    double rows_worth; /* the work that rows may take, since they will be used again and again */
 } expansion_memo;
 
 /* What a request wants of its model. All but the first four are for a model that has to be expanded

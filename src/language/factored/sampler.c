@@ -49,12 +49,13 @@ static bool draw(program_sampler *self, uint32_t variable, uint64_t *stream, siz
     law_outcomes found = {0};
     run(self, variable, count);
     for (size_t lane = 0; lane < count; lane++) {
-        bool is_same = lane > 0;
+        bool is_same = true;
         for (uint32_t i = 0; i < of->n_arguments; i++) {
             is_same &= self->arguments[i] == self->outputs[i][lane];
             self->arguments[i] = self->outputs[i][lane];
         }
-        if (!is_same && !law_find_outcomes(of, self->arguments, &self->caches[variable], &found))
+        if ((!lane || !is_same) &&
+            !law_find_outcomes(of, self->arguments, &self->caches[variable], &found))
             return false;
         self->counters[variable][lane] =
             found.first +

@@ -93,7 +93,9 @@ static value add_draw(compiler *c, draw *made, const syntax *call) {
     expr_id *arguments = arena_new(&c->graph->pool, expr_id, made->of.n_arguments);
     if (!compiler_has_room(c, arguments))
         return scalar(EXPR_FALSE);
-    made->of.arguments = memcpy(arguments, made->arguments.data, made->arguments.length);
+    for (uint32_t i = 0; i < made->of.n_arguments; i++)
+        arguments[i] = ((const expr_id *)made->arguments.data)[i];
+    made->of.arguments = arguments;
     double low, high;
     law_bounds(&made->of, c->graph, &low, &high);
     const char *name = call == c->line->value

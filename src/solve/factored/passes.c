@@ -238,8 +238,9 @@ static void plan_sweep(const model_factors *model, uint32_t n_states, const axis
     }
     made->swept = made->first_choice;
     made->sweep_work = made->chance_work;
-    double saved =
-        last && last->n_layers == 1 ? last->work - own_rows_work(last->layers, n_states) : 0;
+    if (!last || last->n_layers > 1)
+        return;
+    double saved = last->work - own_rows_work(last->layers, n_states);
     if (saved <= 0)
         return;
     made->swept = last - made->items;

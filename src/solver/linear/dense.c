@@ -48,6 +48,9 @@ VECTORISED void dense_factorise(const equation *e, double *factors) {
     static const double keeps[] = {1, 1, 1, 1, 0, 0, 0};
     uint32_t n = e->chain->problem->n_states;
     size_t width = width_of(n);
+    double *linked[MOST_STATES_DENSE];
+    for (size_t i = 0; i < MOST_STATES_DENSE; i++)
+        linked[i] = factors;
     fill_rows(e, factors);
     for (size_t state = n; state-- > 0;) {
         double *row = factors + state * width;
@@ -57,7 +60,6 @@ VECTORISED void dense_factorise(const equation *e, double *factors) {
             sum += ((quad *)row)[i];
         double inverse = row[state + 1] = 1 / ((sum[0] + sum[1]) + (sum[2] + sum[3]));
         /* Listed first, since a branch on each would be mispredicted. */
-        double *linked[MOST_STATES_DENSE];
         size_t count = 0;
         for (double *other = factors; other < row; other += width) {
             linked[count] = other;
