@@ -847,6 +847,7 @@ components:
       description: One model form, and options. An unknown key is refused; an optional one set to `null` counts as left out. A Gym table or a list of row objects may also be the whole body, with the options in the query.
       allOf:
         - $ref: "#/components/schemas/Model"
+        - $ref: "#/components/schemas/ModelKeys"
         - $ref: "#/components/schemas/Options"
 
     EvaluateRequest:
@@ -946,37 +947,39 @@ components:
         The probabilities of a state and action must sum to 1 within 1e-5, or within what their rounding
         to three or more decimals explains, and are rescaled to 1. Outcomes that share a next state add up. `R` may stand for `rewards`; `cost` or `costs` in
         their place implies `minimize`.
-      allOf:
-        - anyOf:
-            - $ref: "#/components/schemas/FormulasForm"
-            - $ref: "#/components/schemas/CheckerForm"
-            - $ref: "#/components/schemas/RowsForm"
-            - $ref: "#/components/schemas/DenseForm"
-            - $ref: "#/components/schemas/GymForm"
-            - $ref: "#/components/schemas/PairsForm"
-            - $ref: "#/components/schemas/ToolboxForm"
-            - $ref: "#/components/schemas/GridForm"
-            - $ref: "#/components/schemas/StoredForm"
-        - type: object
-          properties:
-            title: {type: string}
-            description: {type: string}
-            states: {$ref: "#/components/schemas/Labels"}
-            actions: {$ref: "#/components/schemas/Labels"}
-            columns:
-              description: |
-                The names of a table's columns in their order; or a map from mdpd's names to the caller's
-                columns, row members or npz arrays, with which unknown ones are ignored. `null` means no such column.
-              anyOf:
-                - {type: array, minItems: 2, items: {type: string}}
-                - {type: object, additionalProperties: {type: [string, "null"]}}
-            n_states: {type: integer, minimum: 1, description: Checked against the model.}
-            n_actions: {type: integer, minimum: 1, description: Checked against the model.}
-            terminal:
-              description: States that are worth 0, or a map of states to their worth. Their own actions are ignored.
-              anyOf:
-                - $ref: "#/components/schemas/Labels"
-                - {type: object, additionalProperties: {type: number}}
+      anyOf:
+        - $ref: "#/components/schemas/FormulasForm"
+        - $ref: "#/components/schemas/CheckerForm"
+        - $ref: "#/components/schemas/RowsForm"
+        - $ref: "#/components/schemas/DenseForm"
+        - $ref: "#/components/schemas/GymForm"
+        - $ref: "#/components/schemas/PairsForm"
+        - $ref: "#/components/schemas/ToolboxForm"
+        - $ref: "#/components/schemas/GridForm"
+        - $ref: "#/components/schemas/StoredForm"
+
+    ModelKeys:
+      description: What any form may have beside it.
+      type: object
+      properties:
+        title: {type: string}
+        description: {type: string}
+        states: {$ref: "#/components/schemas/Labels"}
+        actions: {$ref: "#/components/schemas/Labels"}
+        columns:
+          description: |
+            The names of a table's columns in their order; or a map from mdpd's names to the caller's
+            columns, row members or npz arrays, with which unknown ones are ignored. `null` means no such column.
+          anyOf:
+            - {type: array, minItems: 2, items: {type: string}}
+            - {type: object, additionalProperties: {type: [string, "null"]}}
+        n_states: {type: integer, minimum: 1, description: Checked against the model.}
+        n_actions: {type: integer, minimum: 1, description: Checked against the model.}
+        terminal:
+          description: States that are worth 0, or a map of states to their worth. Their own actions are ignored.
+          anyOf:
+            - $ref: "#/components/schemas/Labels"
+            - {type: object, additionalProperties: {type: number}}
 
     FormulasForm:
       title: Formulas

@@ -140,7 +140,8 @@ static bool prove(attempt *job) {
     if (job->search.pricer.book.pages)
         ledger_evaluate(&job->search.pricer.book, &job->policy);
     job->is_scouted = scout_follow(&job->search.pricer.guide, &job->policy);
-    bool ok = prove_objective(job);
+    bool ok = (!job->search.pricer.guide.out_of_memory || fail_memory(job->call->error)) &&
+              prove_objective(job);
     for (uint32_t i = 1; ok && i < job->limits->count; i++)
         ok = prove_limit(job, i);
     job->solution->status = status_of_both(job->solution->status, job->call->status);

@@ -266,7 +266,7 @@ static bool price_by_scout(pricer *p, const double *price, candidate *found) {
     take_prices(p, price);
     if (allowance_status(&call->left) != MDPD_OPTIMAL ||
         !scout_find_best(&p->guide, memcpy(prices, p->price, p->n_amounts * sizeof *price)))
-        return true;
+        return !guide->out_of_memory || fail_memory(call->error);
     if (!(found->actions = mem_new(uint32_t, n)) ||
         !(found->earned = mem_new(double, p->n_amounts)))
         return fail_memory(call->error);

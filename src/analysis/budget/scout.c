@@ -177,8 +177,10 @@ bool scout_follow(scout *s, const mdpd_policy *policy) {
     const mdpd_model *model = s->call->model;
     rule followed = {s->pair, NULL};
     mdpd_error unused;
-    mdpd_model *chain =
-        rule_of_stage(model, policy, 0, &followed, &unused) ? induce_model(model, &followed) : NULL;
+    if (!rule_of_stage(model, policy, 0, &followed, &unused))
+        return false;
+    mdpd_model *chain = induce_model(model, &followed);
+    s->out_of_memory |= !chain;
     if (!chain)
         return false;
     s->rows = problem_of(chain, s->rows.gamma);

@@ -24,6 +24,7 @@ typedef struct scout {
     double *start; /* a distribution */
     bool is_searching;
     unsigned setbacks;
+    bool out_of_memory; /* which must fail the call, or memory would decide the answer */
 
     /* The present policy. */
     uint32_t *pair;     /* one a state; NONE where it is terminal */

@@ -169,7 +169,8 @@ valuation scout_evaluate(scout *s, bool may_be_rough) {
         if (found != VALUES_FAILED)
             return found;
     }
-    if (work > MOST_FACTORING_WORK || (!s->factors.cells && !band_open(&s->factors, s->shape))) {
+    if (work > MOST_FACTORING_WORK ||
+        (s->out_of_memory |= !s->factors.cells && !band_open(&s->factors, s->shape))) {
         scratch_free(&s->factors.owned);
         s->factors = (band){0};
         return VALUES_FAILED;
