@@ -69,7 +69,7 @@ Test(variables, keys_may_take_several_words) {
     };
     variables *set = variables_new();
     for (int i = 0; i < N; i++) {
-        char name[16];
+        char name[32];
         snprintf(name, sizeof name, "clock[%d]", i);
         cr_assert(variables_add_range(set, name, 0, 1000));
     }
