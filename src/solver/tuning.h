@@ -234,7 +234,7 @@
 /* The sweeps that first raise the upper witness, and the rounds in which they double before it is
  * raised in coarser quanta. */
 #define FIRST_RAISING_SWEEPS 32
-#define CAREFUL_ROUNDS 5
+#define CAREFUL_ROUNDS 8
 /* Polishing takes a pair that gains this share of the value: more than an elimination loses in
  * practice, so that ties do not take turns. */
 #define POLISH_MARGIN 1e-14

@@ -170,10 +170,14 @@ enum {
     CELLS = SIDE * SIDE
 };
 
-static uint32_t neighbour(uint32_t cell, uint32_t heading) {
+static uint32_t neighbour_in(uint32_t side, uint32_t cell, uint32_t heading) {
     static const int across[] = {-1, 0, 1, 0}, down[] = {0, 1, 0, -1};
-    uint32_t x = cell % SIDE + across[heading % 4], y = cell / SIDE + down[heading % 4];
-    return x < SIDE && y < SIDE ? y * SIDE + x : cell;
+    uint32_t x = cell % side + across[heading % 4], y = cell / side + down[heading % 4];
+    return x < side && y < side ? y * side + x : cell;
+}
+
+static uint32_t neighbour(uint32_t cell, uint32_t heading) {
+    return neighbour_in(SIDE, cell, heading);
 }
 
 /* Sweeps from zero can only fall short of what the policy earns. */
@@ -211,6 +215,25 @@ Test(known, large_slippery_lakes_get_a_chance_below_one_and_a_policy_that_arrive
         model = NULL;
         builder = lake < 7 ? mdpd_builder_new() : NULL;
     }
+}
+
+/* With a hole in ten cells, safe ice barely connects, and the upper witness is slowest to settle. */
+Test(known, a_lake_at_the_edge_of_percolation_is_proven_to_nine_digits) {
+    const uint32_t side = 100, goal = side * side - 1;
+    uint64_t seed = 1;
+    for (uint32_t cell = 0; cell < goal; cell++) {
+        if (cell && random_below(&seed, 10) == 0)
+            mdpd_builder_terminal(builder, cell, 0);
+        for (uint32_t move = 0; move < 12; move++) {
+            uint32_t next = neighbour_in(side, cell, move / 3 + 3 + move % 3);
+            add(cell, move / 3, next, 1.0 / 3, next == goal);
+        }
+    }
+    mdpd_builder_terminal(builder, goal, 0);
+    solve(mdpd_default_options(1), MDPD_OPTIMAL);
+    cr_assert_lt(solution->error_bound, 2e-9);
+    for (uint32_t cell = 0; cell < goal; cell++)
+        cr_assert_leq(solution->values[cell], 1);
 }
 
 /* A row that may reach both has rewards that nearly cancel, which must not spoil the other rows. */

@@ -92,6 +92,16 @@ static bool raise_all(plateau *job, bool downstream, double quantum) {
     return all_hold;
 }
 
+/* The cap at the best exit comes last: any sooner, it would take back the bonus of each round. */
+static void offer_upper_side(plateau *job) {
+    const problem *p = job->at.op->rows;
+    double *upper = job->at.values;
+    bracket_offer_upper(job->bracket, (split_vector){upper, NULL});
+    for (uint32_t state = 0; state < p->n_states; state++)
+        upper[state] = smaller(upper[state], p->possible.high);
+    bracket_offer_upper(job->bracket, (split_vector){upper, NULL});
+}
+
 /* Raises the values until no action improves them. That can creep a rounding at a time, so each
  * further round adds a bonus and sweeps for longer, and the last ones raise in ever larger quanta.
  */
@@ -106,8 +116,6 @@ static bool find_upper_side(plateau *job) {
             return false;
         if (largest_difference(job->at.values, job->lower, n) > job->caller->bound)
             return true;
-        for (uint32_t state = 0; state < n; state++)
-            job->at.values[state] = smaller(job->at.values[state], job->at.op->rows->possible.high);
         memset(job->holds, false, n);
         for (unsigned i = 0; i < sweeps && !all_hold; i++) {
             if (control_interrupted(job->search.control))
@@ -120,7 +128,7 @@ static bool find_upper_side(plateau *job) {
             quantum = 1e3 * larger(quantum, PLATEAU_BONUS * job->magnitude + DBL_MIN);
     }
     if (all_hold)
-        bracket_offer_upper(job->bracket, (split_vector){job->at.values, NULL});
+        offer_upper_side(job);
     return true;
 }
 
