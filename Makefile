@@ -125,6 +125,7 @@ lint-python: build/venv/.ci/installed
 	build/venv/.ci/bin/ruff check --quiet .
 
 format: build/venv/.ci/installed ## Format the C and Python files in place
+	@$(INSTALL_PACKAGES) $(LINT_PACKAGES)
 	@clang-format -i $(C_FILES)
 	build/venv/.ci/bin/ruff format --quiet .
 

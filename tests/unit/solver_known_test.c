@@ -217,7 +217,7 @@ Test(known, large_slippery_lakes_get_a_chance_below_one_and_a_policy_that_arrive
     }
 }
 
-/* With a hole in ten cells, safe ice barely connects, and the upper witness is slowest to settle. */
+/* With a hole in ten cells, safe ice barely connects, so the upper witness settles slowest. */
 Test(known, a_lake_at_the_edge_of_percolation_is_proven_to_nine_digits) {
     const uint32_t side = 100, goal = side * side - 1;
     uint64_t seed = 1;
