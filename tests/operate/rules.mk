@@ -1,7 +1,7 @@
 # The server as operators and other programs meet it. docs/operations.md says what each check shows.
 
 TEST_TARGETS += test-operate
-SANITIZED_TARGETS += test-allocations
+SANITIZED_TARGETS += test-allocations test-altered
 OPERATE_VENV := build/venv/tests/operate
 OPERATE_ENV = MDPD_BINARY=$(BUILD)/mdpd PROMTOOL=$(PROMTOOL)
 UNPACKED_PROMTOOL := build/promtool/usr/bin/promtool
@@ -15,11 +15,15 @@ $(UNPACKED_PROMTOOL):
 		{ apt-get $(APT) download promtool 2>/dev/null || apt-get $(APT) download prometheus; } && \
 		dpkg-deb --extract *.deb . && rm -r lists *.deb
 
-.PHONY: test-operate test-allocations soak test-uploads coverage
+.PHONY: test-operate test-altered test-allocations soak test-uploads coverage
 test-operate: $(OPERATE_VENV)/installed $(filter $(UNPACKED_PROMTOOL),$(PROMTOOL))
 test-operate: $(BUILD)/mdpd ## Check the README, the manual and openapi.yaml (THOROUGH=1 fuzzes longer)
 	$(OPERATE_ENV) $(OPERATE_VENV)/bin/python -m unittest discover -s tests/operate -p '*_test.py' \
 		$(FILTER:%=-k '%')
+
+test-altered: ## Good requests with parts dropped, reshaped or mixed, under ASan (TRIALS, SEED)
+	@$(MAKE) VARIANT=asan build/asan/mdpd
+	MDPD_BINARY=build/asan/mdpd python3 -B tests/operate/altered.py
 
 $(BUILD)/mdpd-failing: $(call objects,src/main.c tests/operate/failing.c) $(SHARED_OBJECTS)
 	$(call link,$(foreach name,malloc calloc mem_reserve,-Xlinker --wrap=$(name)))

@@ -27,10 +27,6 @@ bool intervals_check_arrays(assembly *work) {
             work->error, "/lower",
             "\"lower\" has the shape %s and \"upper\" %s; give lists of the same lengths",
             table_shape_text(lower).text, table_shape_text(upper).text);
-    if (upper->rank == 1 && !tables[TABLE_DATA].key) {
-        tables[TABLE_DATA] = *upper;
-        *upper = (table){0};
-    }
     return true;
 }
 

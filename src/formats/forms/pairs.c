@@ -126,10 +126,21 @@ static bool pays_by_entry(const assembly *work) {
            count != table_of(work, TABLE_S_INDICES)->shape[0];
 }
 
+/* Rates and upper bounds have one name for a dense matrix and for a sparse one's entries. */
+static void take_flat_matrix_as_data(table *tables) {
+    table *matrix = &tables[TABLE_PROBABILITIES];
+    if (matrix->key && matrix->rank == 1 && !tables[TABLE_DATA].key &&
+        (strcmp(matrix->key, "rates") == 0 || strcmp(matrix->key, "upper") == 0)) {
+        tables[TABLE_DATA] = *matrix;
+        *matrix = (table){0};
+    }
+}
+
 static bool assemble_pairs(assembly *work) {
     model_draft *draft = work->draft;
     table *tables = work->request->tables;
     uint32_t pairs = tables[TABLE_S_INDICES].shape[0];
+    take_flat_matrix_as_data(tables);
     if (!assembly_need(work, TABLE_S_INDICES, "s_indices", 1, 1, "the state of each pair") ||
         !assembly_need(work, TABLE_A_INDICES, "a_indices", 1, 1, "the action of each pair") ||
         !assembly_stand_in_rewards(work, pairs) ||

@@ -24,7 +24,9 @@ bool timed_arrays_check_form(const document *request, const model_form *form) {
                        "\"P_by_stage\", \"transition_probabilities_by_stage\" or "
                        "\"rewards_by_stage\"",
                        form->name);
-    const table *given = tables[TABLE_REWARDS].by_stage ? &tables[TABLE_REWARDS] : NULL;
+    const table *given = NULL;
+    for (table_id id = 0; id < TABLE_COUNT; id++)
+        given = tables[id].by_stage ? &tables[id] : given;
     further_role role = FURTHER_STAGE;
     for (size_t i = 0; i < N_COLUMNS; i++) {
         role = tables[columns[i].id].key ? columns[i].role : role;
@@ -52,19 +54,10 @@ bool assemble_without_rewards(assembly *work, const model_form *form) {
     return ok;
 }
 
-/* They are read as the probabilities would be, so one deep they are a sparse matrix's entries. */
-static void take_rates(const assembly *work) {
-    table *tables = work->request->tables, *matrix = &tables[TABLE_PROBABILITIES];
-    work->draft->holds_rates = matrix->key && strcmp(matrix->key, "rates") == 0;
-    if (work->draft->holds_rates && matrix->rank == 1 && !tables[TABLE_DATA].key) {
-        tables[TABLE_DATA] = *matrix;
-        *matrix = (table){0};
-    }
-}
-
 bool timed_arrays_assemble(assembly *work, const model_form *form) {
     table *tables = work->request->tables;
-    take_rates(work);
+    const char *matrix = tables[TABLE_PROBABILITIES].key;
+    work->draft->holds_rates = matrix && strcmp(matrix, "rates") == 0;
     bool pays_by_time_alone = !work->rewards->key && arrays_pay_by_time(work->request);
     work->has_no_reward |= pays_by_time_alone;
     work->awaits_rewards &= !pays_by_time_alone;

@@ -17,7 +17,7 @@ static bool holds_columns(const request_key *key, span value) {
 
 /* What a member holds, by its key and the start of its text: LISTING_NONE for a table. */
 static listing_kind listing_in(const request_key *key, span value) {
-    if (key->by_stage || strcmp(key->name, "rates") == 0)
+    if (key->by_stage || strcmp(key->name, "rates") == 0 || strcmp(key->name, "upper") == 0)
         return LISTING_NONE;
     if (*value.data == '{' && (key->role == KEY_ROWS || key->table <= TABLE_P) &&
         !holds_columns(key, value))
