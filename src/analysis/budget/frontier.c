@@ -65,7 +65,7 @@ static bool find_point(tracer *job, const double *price, point *found, double *c
     *ceiling = best.ceiling;
     for (int i = 0; i < 2; i++) /* a floor's part, for policies that earn as much of that amount */
         *ceiling -= (p->price[i] - price[i]) * best.earned[i];
-    if (job->asked->keeps_policies) {
+    if (job->asked->keeps_policies && is_finite) {
         found->corner.actions = best.actions;
         best.actions = NULL;
     }
