@@ -63,7 +63,7 @@ static bool fill_empty_rows(model_draft *draft) {
     bool ok = spread(draft, (void **)&draft->next, sizeof(uint32_t), empty) &&
               spread(draft, (void **)&draft->probability, sizeof(double), empty) &&
               spread(draft, (void **)&draft->reward, sizeof(double), empty);
-    for (further_column *each = draft->further; each < draft->further + draft->n_further; each++)
+    for (further_column *each = draft->further; each != draft_further_end(draft); each++)
         ok =
             ok && (each->is_by_row || spread(draft, (void **)&each->values, sizeof(double), empty));
     draft->n_outcomes += ok ? empty : 0;
@@ -84,7 +84,7 @@ static void stay_for_ever(model_draft *draft, uint32_t row) {
         draft->reward[first] = 0;
     if (draft->row_reward)
         draft->row_reward[row] = 0;
-    for (further_column *each = draft->further; each < draft->further + draft->n_further; each++)
+    for (further_column *each = draft->further; each != draft_further_end(draft); each++)
         if (!is_paid_by_time(each))
             each->values[each->is_by_row ? row : first] = 0;
 }
@@ -263,8 +263,7 @@ bool build_keep_clock(build *work) {
     if (!draft->holds_rates && !durations)
         return true;
     bool ok = durations ? keep_durations(work, durations) : keep_rates(work);
-    for (further_column *each = draft->further; ok && each < draft->further + draft->n_further;
-         each++) {
+    for (further_column *each = draft->further; ok && each != draft_further_end(draft); each++) {
         bool is_cost = each->role == FURTHER_COST_RATE;
         if (is_cost || each->role == FURTHER_REWARD_RATE)
             ok = keep_reward_rate(work, each, is_cost == draft->holds_costs ? 1 : -1);

@@ -80,6 +80,11 @@ bool draft_fit_further(model_draft *draft, mdpd_error *error);
 further_column *draft_column(const model_draft *draft, further_role role);
 double *draft_further(const model_draft *draft, further_role role);
 
+/* For loops over the columns. With none the list is NULL, to which C forbids adding even 0. */
+static inline further_column *draft_further_end(const model_draft *draft) {
+    return draft->n_further ? draft->further + draft->n_further : draft->further;
+}
+
 static inline bool further_set(further_column *column, uint32_t outcome, double value,
                                mdpd_error *error) {
     if ((column->length != outcome || outcome == column->capacity) &&

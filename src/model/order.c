@@ -101,7 +101,7 @@ static bool gather_columns(build *work) {
     draft->next = gather(work, draft->next, sizeof(uint32_t), true, &ok);
     draft->probability = gather(work, draft->probability, sizeof(double), true, &ok);
     draft->reward = gather(work, draft->reward, sizeof(double), true, &ok);
-    for (further_column *each = draft->further; each < draft->further + draft->n_further; each++) {
+    for (further_column *each = draft->further; each != draft_further_end(draft); each++) {
         each->values = gather(work, each->values, sizeof(double), !each->is_by_row, &ok);
         each->capacity = each->length;
     }

@@ -16,8 +16,7 @@ static bool merging_loses_something(const model_draft *draft) {
     for (uint32_t i = 0; i < draft->n_outcomes; i++)
         if (draft->next[i] & OUTCOME_DONE)
             return true;
-    for (const further_column *each = draft->further; each < draft->further + draft->n_further;
-         each++)
+    for (const further_column *each = draft->further; each != draft_further_end(draft); each++)
         if (each->role == FURTHER_MEASURE && !each->is_by_row &&
             draft_varies_in_a_row(draft, each->values))
             return true;

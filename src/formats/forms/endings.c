@@ -67,7 +67,7 @@ static const char *find_fault(const model_draft *draft, uint32_t row, ending_kin
 
 /* What its row has under a measure is the state's worth in that. */
 static bool set_measures_worths(model_draft *draft, uint32_t row, mdpd_error *error) {
-    for (further_column *each = draft->further; each < draft->further + draft->n_further; each++) {
+    for (further_column *each = draft->further; each != draft_further_end(draft); each++) {
         double worth = each->values[draft->first[row]];
         if (each->role != FURTHER_MEASURE || !(worth > 0 || worth < 0))
             continue;
