@@ -239,7 +239,8 @@ static bool expand(document *request, const model_need *need, loaded_model *load
     if (!(loaded->extras.options = json_object()))
         return fail_memory(error);
     posing job = {request, need, loaded,
-                  .listed = {&request->draft, &need->limits, error, loaded->extras.options}};
+                  .listed = {&request->draft, &need->limits, error, loaded->extras.options,
+                             .is_chain = false}};
     bool ok = check_members(request->members, loaded->form, error) &&
               read(&job.listed, request->members) &&
               (has_properties

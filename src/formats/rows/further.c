@@ -54,6 +54,19 @@ bool listing_note_text(listing *rows, model_draft *draft, uint32_t index, span t
     return true;
 }
 
+bool listing_spoils_further(const listing *rows, const listing *more) {
+    for (uint32_t i = 0; i < columns_count_extras(&more->columns); i++) {
+        const extra_column *from = columns_extra(&more->columns, i);
+        if (!*from->flaw || from->further == FURTHER_MEASURE || !rows->columns.extra_names)
+            continue;
+        uint32_t index = labels_find(rows->columns.extra_names, UINT32_MAX,
+                                     labels_at(more->columns.extra_names, i));
+        if (index != LABEL_MISSING && columns_extra(&rows->columns, index)->kept)
+            return true;
+    }
+    return false;
+}
+
 static bool join_column(listing *rows, model_draft *draft, uint32_t index,
                         const further_column *more, mdpd_error *error) {
     const extra_column *extra = columns_extra(&rows->columns, index);

@@ -71,7 +71,8 @@ bool listing_agrees(const listing *rows, const listing *more) {
                        columns_present(&more->columns);
     return !columns_clash(rows->columns.named | more->columns.named) &&
            !((rows->is_log || more->is_log) && has(weighed, COLUMN_PROBABILITY)) &&
-           !(rows->of_rewards && rows->filled && rows->filled != more->filled);
+           !(rows->of_rewards && rows->filled && rows->filled != more->filled) &&
+           !listing_spoils_further(rows, more);
 }
 
 void listing_free(listing *rows) {
