@@ -54,14 +54,22 @@ bool listing_note_text(listing *rows, model_draft *draft, uint32_t index, span t
     return true;
 }
 
+/* The index of the column that is kept for a role other than a measure's, or LABEL_MISSING. */
+static uint32_t keeper_of(const listing *rows, further_role role) {
+    for (uint32_t i = 0; role != FURTHER_MEASURE && i < columns_count_extras(&rows->columns); i++)
+        if (columns_extra(&rows->columns, i)->kept &&
+            columns_extra(&rows->columns, i)->further == role)
+            return i;
+    return LABEL_MISSING;
+}
+
 bool listing_spoils_further(const listing *rows, const listing *more) {
     for (uint32_t i = 0; i < columns_count_extras(&more->columns); i++) {
         const extra_column *from = columns_extra(&more->columns, i);
-        if (!*from->flaw || from->further == FURTHER_MEASURE || !rows->columns.extra_names)
-            continue;
-        uint32_t index = labels_find(rows->columns.extra_names, UINT32_MAX,
-                                     labels_at(more->columns.extra_names, i));
-        if (index != LABEL_MISSING && columns_extra(&rows->columns, index)->kept)
+        uint32_t keeper = keeper_of(rows, from->further);
+        if (keeper != LABEL_MISSING &&
+            (*from->flaw || keeper != labels_find(rows->columns.extra_names, UINT32_MAX,
+                                                  labels_at(more->columns.extra_names, i))))
             return true;
     }
     return false;

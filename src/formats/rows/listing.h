@@ -81,7 +81,7 @@ static inline bool listing_note_number(listing *rows, model_draft *draft, uint32
 /* For a cell that is neither blank nor a number. */
 bool listing_note_text(listing *rows, model_draft *draft, uint32_t index, span text,
                        mdpd_error *error);
-/* Whether `more` has text in a column, such as the rate, of which `rows` has kept the numbers. */
+/* Whether `more` has text or a second column for a role, such as the rate, that `rows` keeps. */
 bool listing_spoils_further(const listing *rows, const listing *more);
 /* After columns_join, and before the outcomes of `more` are added. */
 bool listing_join_further(listing *rows, model_draft *draft, const listing *more,
