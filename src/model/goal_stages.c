@@ -84,7 +84,8 @@ static bool take_stage(goal_reader *self, const model_stage *given) {
         return false;
     keep_pairs(&given->choices, self->first_pair, given->choices.action, action);
     keep_pairs(&given->choices, self->first_pair, given->pairs.target, target);
-    self->stage = (model_stage){.choices = given->choices, .pairs = {.target = target}};
+    self->stage = (model_stage){
+        .choices = given->choices, .pairs = {.target = target}, .layers = given->layers};
     self->stage.choices.n_pairs = n_pairs;
     self->stage.choices.first_pair = self->first_pair;
     self->stage.choices.action = action;

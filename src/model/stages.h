@@ -47,7 +47,7 @@ typedef struct reward_bounds {
 typedef struct model_stage {
     mdpd_model choices; /* this stage's pairs and worth, with no rows and no `stages`; borrowed */
     stage_edges pairs;
-    const stage_layer *layers;
+    const stage_layer *layers; /* never NULL, even with none */
     uint32_t n_layers;
     reward_bounds rewards;
     bool only_weights_are_new; /* all else is as at the reader's last load; it may not say so */

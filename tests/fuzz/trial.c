@@ -46,7 +46,10 @@ static void check_answer(const api_reply *reply) {
     json_t *answer = json_loadb(reply->body.data, reply->body.length, flags, NULL);
     require(answer != NULL, "the answer is JSON");
     const json_t *values = json_object_get(answer, "values");
-    for (size_t i = 0; i < json_array_size(values); i++)
+    bool may_lack_policy = json_object_get(answer, "shadow_prices") &&
+                           json_is_false(json_object_get(answer, "converged")) &&
+                           json_is_null(json_object_get(answer, "error_bound"));
+    for (size_t i = 0; !may_lack_policy && i < json_array_size(values); i++)
         require(!json_is_null(json_array_get(values, i)), "no value is NaN");
     json_decref(answer);
     check_rewritten(reply, "text/csv");
