@@ -205,7 +205,9 @@ static void *worker_main(void *context) {
     while (!workers->stopping) {
         bool backlogs_turn = workers->backlog_offered && !workers->backlog_ran_last;
         task *work = backlogs_turn ? NULL : take_oldest(workers);
-        if (!work && !workers->backlog_offered) {
+        /* A task that is being asked keeps its turn, or it could wait for a whole job more. */
+        bool is_turn_kept = !backlogs_turn && count_waiting(workers, N_STAGES);
+        if (!work && (!workers->backlog_offered || is_turn_kept)) {
             workers->idle++;
             pthread_cond_wait(&workers->wake_worker, &workers->lock);
             workers->idle--;
@@ -262,7 +264,7 @@ static void ask_time_limit(pool *workers, task *work) {
     pthread_mutex_lock(&workers->lock);
     work->being_asked = false;
     work->time_limit = seconds;
-    pthread_cond_signal(&workers->wake_worker);
+    pthread_cond_broadcast(&workers->wake_worker);
     wake_helpers(workers);
 }
 
